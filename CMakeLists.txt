@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.18)
+project(kernfit VERSION 0.1.0 LANGUAGES C)
+
+option(KERNFIT_WERROR "Treat warnings as errors" OFF)
+option(KERNFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wformat=2 -Wno-overlength-strings)
+if(KERNFIT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(KERNFIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_link_options(LINKER:--as-needed)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson)
+
+include(cmake/Generate.cmake)
+
+# Everything but the command line, so that tests can link it. src/runtime runs inside users' programs.
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|runtime)/[^/]*$")
+add_library(kernfit_core STATIC ${core_sources})
+target_include_directories(kernfit_core PUBLIC src "${generated_dir}")
+target_compile_definitions(kernfit_core PUBLIC KERNFIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kernfit_core PUBLIC PkgConfig::LIBRARIES Threads::Threads stdc++ m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(kernfit ${cli_sources})
+target_link_libraries(kernfit PRIVATE kernfit_core)
+
+kernfit_list_commands(${cli_sources})
+file(GLOB embedded_files CONFIGURE_DEPENDS src/runtime/* src/*/assets/*)
+kernfit_embed(${embedded_files})
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

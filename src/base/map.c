@@ -1,0 +1,35 @@
+#include "base/map.h"
+
+struct MapSlot {
+    Str key;
+    int value;
+    bool used;
+};
+
+static MapSlot *find_slot(const Map *map, Str key) {
+    uint64_t hash = 14695981039346656037U;
+    for (size_t i = 0; i < key.size; i++) hash = (hash ^ (unsigned char)key.data[i]) * 1099511628211U;
+    for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
+        MapSlot *slot = &map->slots[at & (map->capacity - 1)];
+        if (!slot->used || str_equal(slot->key, key)) return slot;
+    }
+}
+
+int map_get(const Map *map, Str key) {
+    if (!map->count) return -1;
+    const MapSlot *slot = find_slot(map, key);
+    return slot->used ? slot->value : -1;
+}
+
+void map_put(Arena *arena, Map *map, Str key, int value) {
+    if (2 * map->count >= map->capacity) {
+        Map old = *map;
+        map->capacity = old.capacity ? 4 * old.capacity : 16;
+        map->slots = ARENA_ARRAY(arena, MapSlot, map->capacity);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].used) *find_slot(map, old.slots[i].key) = old.slots[i];
+    }
+    MapSlot *slot = find_slot(map, key);
+    map->count += !slot->used;
+    *slot = (MapSlot){key, value, true};
+}

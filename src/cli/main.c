@@ -1,0 +1,68 @@
+#include "base/error.h"
+#include "base/vec.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COMMAND(name) extern const Command command_##name;
+#include "commands.inc"
+#undef COMMAND
+
+static const Command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "commands.inc"
+#undef COMMAND
+    NULL};
+
+static void print_help(FILE *out) {
+    fputs("Usage: kernfit COMMAND [ARGUMENTS]\n\n"
+          "Tells whether a CUDA kernel fits the GPU, why not, and makes it fit.\n\nCommands:\n",
+          out);
+    for (const Command *const *command = commands; *command; command++)
+        fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nRun 'kernfit help COMMAND' for its options and an example.\n", out);
+}
+
+static const Command *find_command(const char *name) {
+    const Command *near = NULL;
+    for (const Command *const *command = commands; *command; command++) {
+        if (strcmp(name, (*command)->name) == 0) return *command;
+        if (is_near_miss(name, (*command)->name)) near = *command;
+    }
+    if (near)
+        note("unknown command '%s' (did you mean '%s'?)", name, near->name);
+    else
+        note("unknown command '%s'; see 'kernfit --help'", name);
+    return NULL;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_CANNOT_TELL;
+    }
+    const char *first = argv[1];
+    if (strcmp(first, "--version") == 0) {
+        puts("kernfit " KERNFIT_VERSION);
+        return EXIT_FINE;
+    }
+    bool wants_help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
+    if (wants_help && argc == 2) {
+        print_help(stdout);
+        return EXIT_FINE;
+    }
+    const Command *command = find_command(wants_help ? argv[2] : first);
+    if (!command) return EXIT_CANNOT_TELL;
+    if (!wants_help) return command->run(argc - 1, argv + 1);
+    fputs(command->help, stdout);
+    return EXIT_FINE;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    note("cannot write the output: %s", strerror(errno));
+    return EXIT_CANNOT_TELL;
+}

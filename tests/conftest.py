@@ -1,0 +1,48 @@
+"""Fixtures for every command test. KERNFIT names the program under test; the default is build/kernfit."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def kernfit_path():
+    path = Path(os.environ.get("KERNFIT", ROOT / "build" / "kernfit")).resolve()
+    assert path.exists(), f"{path} is not built"
+    return path
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs a program and returns its CompletedProcess. `env` adds variables; `status=None` accepts any."""
+    def run_program(*arguments, status=0, env=None, text=True, **options):
+        done = subprocess.run([str(argument) for argument in arguments], capture_output=True, text=text,
+                              env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+                              **options)
+        assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+    return run_program
+
+
+@pytest.fixture(scope="session")
+def kernfit(run, kernfit_path):
+    return lambda *arguments, **options: run(kernfit_path, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def nvcc():
+    return shutil.which("nvcc") or pytest.skip("needs nvcc")
+
+
+@pytest.fixture(scope="session")
+def ptxas():
+    return shutil.which("ptxas") or pytest.skip("needs ptxas")
