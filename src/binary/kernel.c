@@ -1,0 +1,51 @@
+#include "binary/kernel.h"
+
+Kernel kernel_named(const char *mangled) {
+    return (Kernel){
+        .mangled = mangled,
+        .arch = UNKNOWN,
+        .toolkit = UNKNOWN,
+        .registers = UNKNOWN,
+        .register_cap = UNKNOWN,
+        .barriers = UNKNOWN,
+        .frame_bytes = UNKNOWN,
+        .stack_bytes = UNKNOWN,
+        .spill_store_bytes = UNKNOWN,
+        .spill_load_bytes = UNKNOWN,
+        .callee_spill_store_bytes = UNKNOWN,
+        .callee_spill_load_bytes = UNKNOWN,
+        .shared_bytes = UNKNOWN,
+        .constant_bytes = UNKNOWN,
+        .parameter_bytes = UNKNOWN,
+        .max_threads = UNKNOWN,
+    };
+}
+
+Footprint kernel_footprint(const Kernel *kernel) {
+    return (Footprint){kernel->registers, kernel->shared_bytes, kernel->barriers};
+}
+
+int kernel_thread_bound(const Kernel *kernel) {
+    const int *required = kernel->required_block;
+    if (required[0]) return required[0] * required[1] * required[2];
+    return kernel->max_threads > 0 ? kernel->max_threads : 0;
+}
+
+int kernel_largest_block(const Kernel *kernel) {
+    const Arch *arch = arch_by_number(kernel->arch);
+    if (!arch || kernel->registers == UNKNOWN) return UNKNOWN;
+    int largest = occupancy_largest_block(arch, kernel->registers), bound = kernel_thread_bound(kernel);
+    return bound && bound < largest ? bound : largest;
+}
+
+static int64_t with_callees(int64_t own, int64_t callees) {
+    return own > UNKNOWN && callees > 0 ? own + callees : own;
+}
+
+int64_t kernel_all_spill_stores(const Kernel *kernel) {
+    return with_callees(kernel->spill_store_bytes, kernel->callee_spill_store_bytes);
+}
+
+int64_t kernel_all_spill_loads(const Kernel *kernel) {
+    return with_callees(kernel->spill_load_bytes, kernel->callee_spill_load_bytes);
+}

@@ -1,0 +1,53 @@
+// One kernel, compiled for one architecture: the model that every reader fills and every command uses.
+#pragma once
+#include "base/vec.h"
+#include "gpu/occupancy.h"
+
+// Any number may be UNKNOWN. Sizes are in bytes.
+typedef struct {
+    const char *mangled; // "" if a log does not name the kernel
+    const char *file;    // where it was read, as "libx.a(y.o)"; NULL if it was read from memory
+    int arch;            // 90 for sm_90
+    char arch_suffix;    // 'a', 'f' or 0
+    int toolkit;         // 126 for CUDA 12.6
+
+    int registers;
+    int register_cap; // from -maxrregcount, __maxnreg__ or launch bounds; 0 if there is none
+    int barriers;
+    int64_t frame_bytes; // its own frame
+    int64_t stack_bytes; // with callees
+    // In its own code, as on its line of `ptxas -v`, and in the functions that it calls.
+    int64_t spill_store_bytes, spill_load_bytes;
+    int64_t callee_spill_store_bytes, callee_spill_load_bytes;
+    int64_t shared_bytes;   // static, without the system's reserve
+    int64_t constant_bytes; // its own banks: the driver's area, parameters and literals
+    int64_t parameter_bytes;
+
+    int max_threads;        // __launch_bounds__ or .maxntid, as a product; 0 if there is none
+    int required_block[3];  // .reqntid; zeros if there is none
+    int cluster[3];         // __cluster_dims__; zeros if there is none
+    int max_cluster_blocks; // the third argument of __launch_bounds__; 0 if there is none
+
+    bool provisional;        // -rdc code before the device link: the figures leave out callees
+    bool stack_is_unbounded; // recursion or alloca, which is why stack_bytes is UNKNOWN
+    bool spills_are_partial; // the compiler's list overflowed, so the spill bytes are a lower bound
+    bool lines_were_mixed;   // parallel jobs garbled its lines in a log, so some figures are UNKNOWN
+    const char *refusal;     // why ptxas rejected it, or NULL
+} Kernel;
+
+typedef VEC(Kernel) KernelVec;
+
+// A kernel of which only the name is known. The name is not copied.
+Kernel kernel_named(const char *mangled);
+
+Footprint kernel_footprint(const Kernel *kernel);
+
+// The most threads a block that the kernel declares, by either kind of bound; 0 if it declares none.
+int kernel_thread_bound(const Kernel *kernel);
+
+// The largest block that its registers and bounds allow, or UNKNOWN.
+int kernel_largest_block(const Kernel *kernel);
+
+// Its own spill bytes and those of its callees together, or UNKNOWN.
+int64_t kernel_all_spill_stores(const Kernel *kernel);
+int64_t kernel_all_spill_loads(const Kernel *kernel);

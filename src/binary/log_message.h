@@ -1,0 +1,42 @@
+// Picks the messages of ptxas and nvlink out of cleaned log text, wherever on a line they stand.
+#pragma once
+#include "base/str.h"
+
+typedef enum {
+    LOG_MODULE,       // "N bytes gmem": another run of ptxas begins
+    LOG_ENTRY,        // "Compiling entry function 'NAME' for 'ARCH'"
+    LOG_PROPERTIES,   // "Function properties for NAME"
+    LOG_FRAME,        // "N bytes stack frame, N bytes spill stores, N bytes spill loads"
+    LOG_USAGE,        // "Used N registers, ..."
+    LOG_COMPILE_TIME, // "Compile time = ..."
+    LOG_UNBOUNDED,    // "Stack size for entry function 'NAME' cannot be statically determined"
+    LOG_TOO_MUCH,     // "Entry function 'NAME' uses too much local data (0xN bytes, 0xN max)"
+} LogMessageKind;
+
+// The figures that a message can list. Those it leaves out are UNKNOWN.
+typedef enum {
+    FIGURE_REGISTERS,
+    FIGURE_BARRIERS,
+    FIGURE_FRAME,
+    FIGURE_SPILL_STORES,
+    FIGURE_SPILL_LOADS,
+    FIGURE_STACK,
+    FIGURE_SHARED,
+    FIGURE_CONSTANT,
+    FIGURE_LOCAL,
+    FIGURE_GLOBAL,
+    FIGURE_LIMIT, // what a LOG_TOO_MUCH went over
+    FIGURE_COUNT
+} LogFigure;
+
+typedef struct {
+    LogMessageKind kind;
+    Str name;
+    int arch;
+    char arch_suffix;
+    bool from_linker;
+    int64_t figures[FIGURE_COUNT];
+} LogMessage;
+
+// Finds the next message in `line`, and leaves what follows it there.
+bool log_message_next(Str *line, LogMessage *message);

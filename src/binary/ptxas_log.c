@@ -1,0 +1,287 @@
+#include "binary/ptxas_log.h"
+
+#include "base/map.h"
+#include "binary/log_message.h"
+#include "binary/log_text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+// The lines that carry figures name no function, so each goes to whoever is waiting for one. With
+// several waiting, none of them can be given figures.
+typedef struct {
+    IntVec members; // indexes of functions
+    size_t doubted; // this many at the front may already have had their line
+} Queue;
+
+typedef struct {
+    Kernel kernel;
+    bool is_entry, has_usage;
+    bool is_confused; // with a namesake, so that no line can be trusted to be its own
+    int namesake;     // an earlier entry of the same name that is still without properties, or -1
+    int caller;       // for a device function, the kernel that it was printed after, or -1
+} Function;
+
+// One build job's share of the log. MSBuild numbers its jobs; any other log has a single one.
+typedef struct {
+    Queue wants_frame, wants_usage;
+    Queue just_begun; // old versions print no properties between an entry and its usage
+    int last_function, last_kernel;
+    LogMessage link; // nvlink's line that named the kernel whose figures come next
+} Job;
+
+typedef struct {
+    Arena *arena, scratch;
+    VEC(Function) functions;
+    VEC(Job) jobs;
+    VEC(LogMessage) verdicts; // warnings and errors, which may come before their kernel
+    Map job_by_number, latest_entry;
+    size_t line, first_mixed_line;
+} Reader;
+
+enum { NOBODY = -1, UNCERTAIN = -2 };
+
+static void mark_mixed(Reader *reader, int function) {
+    reader->functions.items[function].kernel.lines_were_mixed = true;
+    if (!reader->first_mixed_line) reader->first_mixed_line = reader->line;
+}
+
+// The function that the current line belongs to, NOBODY or UNCERTAIN.
+static int queue_take(Reader *reader, Queue *queue) {
+    if (!queue->members.count) return NOBODY;
+    if (queue->members.count == 1 && !queue->doubted) return queue->members.items[--queue->members.count];
+    for (; queue->doubted < queue->members.count; queue->doubted++)
+        mark_mixed(reader, queue->members.items[queue->doubted]);
+    queue->doubted = --queue->members.count;
+    return UNCERTAIN;
+}
+
+static Str entry_key(Reader *reader, Str name, int arch) {
+    return str_of(arena_printf(&reader->scratch, "%d %.*s", arch, STR_ARG(name)));
+}
+
+static int find_entry(Reader *reader, Str name, int arch) {
+    return map_get(&reader->latest_entry, entry_key(reader, name, arch));
+}
+
+static int add_function(Reader *reader, Str name) {
+    Function function = {kernel_named(arena_copy(reader->arena, name.data, name.size)), .namesake = -1,
+                         .caller = -1};
+    VEC_PUSH(&reader->scratch, &reader->functions, function);
+    return (int)reader->functions.count - 1;
+}
+
+static int add_entry(Reader *reader, const LogMessage *message) {
+    int index = add_function(reader, message->name);
+    Function *function = &reader->functions.items[index];
+    function->is_entry = true;
+    function->kernel.arch = message->arch;
+    function->kernel.arch_suffix = message->arch_suffix;
+    map_put(&reader->scratch, &reader->latest_entry, entry_key(reader, message->name, UNKNOWN), index);
+    map_put(&reader->scratch, &reader->latest_entry, entry_key(reader, message->name, message->arch), index);
+    return index;
+}
+
+static Str job_key(Reader *reader, const Job *job, Str name) {
+    return str_of(arena_printf(&reader->scratch, "job %td %.*s", job - reader->jobs.items, STR_ARG(name)));
+}
+
+static void read_entry(Reader *reader, Job *job, const LogMessage *message) {
+    int index = add_entry(reader, message);
+    Str key = job_key(reader, job, message->name);
+    reader->functions.items[index].namesake = map_get(&reader->latest_entry, key);
+    map_put(&reader->scratch, &reader->latest_entry, key, index);
+    VEC_PUSH(&reader->scratch, &job->just_begun.members, index);
+    job->last_function = NOBODY;
+}
+
+static void read_properties(Reader *reader, Job *job, const LogMessage *message) {
+    Str key = job_key(reader, job, message->name);
+    int index = map_get(&reader->latest_entry, key);
+    job->link = *message;
+    job->just_begun.members.count = job->just_begun.doubted = 0;
+    if (index >= 0 && !reader->functions.items[index].has_usage) {
+        Function *function = &reader->functions.items[index];
+        int namesake = function->namesake;
+        map_put(&reader->scratch, &reader->latest_entry, key, namesake);
+        // One kernel being compiled for two architectures at once.
+        if (namesake >= 0 && !reader->functions.items[namesake].has_usage) {
+            mark_mixed(reader, index);
+            mark_mixed(reader, namesake);
+            function->is_confused = reader->functions.items[namesake].is_confused = true;
+        }
+        VEC_PUSH(&reader->scratch, &job->wants_usage.members, index);
+    } else {
+        index = add_function(reader, message->name);
+        reader->functions.items[index].caller = job->last_kernel;
+    }
+    job->last_function = index;
+    VEC_PUSH(&reader->scratch, &job->wants_frame.members, index);
+}
+
+static void read_frame(Reader *reader, Job *job, const LogMessage *message) {
+    int index = queue_take(reader, &job->wants_frame);
+    if (index == NOBODY) index = job->last_function = add_function(reader, str_of(""));
+    if (index == UNCERTAIN || reader->functions.items[index].is_confused) return;
+    Kernel *kernel = &reader->functions.items[index].kernel;
+    kernel->frame_bytes = kernel->stack_bytes = message->figures[FIGURE_FRAME];
+    kernel->spill_store_bytes = message->figures[FIGURE_SPILL_STORES];
+    kernel->spill_load_bytes = message->figures[FIGURE_SPILL_LOADS];
+    kernel->callee_spill_store_bytes = kernel->callee_spill_load_bytes = 0;
+}
+
+static int64_t or_zero(int64_t figure) {
+    return figure == UNKNOWN ? 0 : figure;
+}
+
+static int small_figure(int64_t figure) {
+    return figure > UINT16_MAX ? UNKNOWN : (int)figure;
+}
+
+static void apply_usage(Function *function, const LogMessage *message) {
+    const int64_t *figures = message->figures;
+    Kernel *kernel = &function->kernel;
+    function->is_entry = function->has_usage = true;
+    kernel->registers = small_figure(figures[FIGURE_REGISTERS]);
+    kernel->barriers = small_figure(figures[FIGURE_BARRIERS]);
+    kernel->shared_bytes = or_zero(figures[FIGURE_SHARED]);
+    kernel->constant_bytes = figures[FIGURE_CONSTANT];
+    if (figures[FIGURE_STACK] != UNKNOWN) kernel->stack_bytes = figures[FIGURE_STACK];
+    // sm_1x has no stack: whatever is in local memory is "lmem", and the line leaves out a zero.
+    bool has_no_stack = kernel->arch != UNKNOWN && kernel->arch < 20;
+    if (figures[FIGURE_LOCAL] != UNKNOWN || has_no_stack)
+        kernel->stack_bytes = or_zero(kernel->stack_bytes) + or_zero(figures[FIGURE_LOCAL]);
+}
+
+// nvlink's figures include callees, so they replace those of ptxas.
+static void read_link_usage(Reader *reader, Job *job, const LogMessage *message) {
+    int owner = queue_take(reader, &job->wants_frame);
+    if (owner == UNCERTAIN) return;
+    if (owner == NOBODY) job->link = *message;
+    int index = job->link.name.size ? find_entry(reader, job->link.name, job->link.arch) : NOBODY;
+    if (index == NOBODY) index = add_entry(reader, &job->link);
+    apply_usage(&reader->functions.items[index], message);
+    Kernel *kernel = &reader->functions.items[index].kernel;
+    const Arch *arch = arch_by_number(kernel->arch);
+    if (arch && arch->number >= 90 && kernel->shared_bytes >= arch->shared_reserved)
+        kernel->shared_bytes -= arch->shared_reserved;
+    kernel->callee_spill_store_bytes = kernel->callee_spill_load_bytes = UNKNOWN;
+    job->last_function = job->last_kernel = NOBODY;
+}
+
+static void read_usage(Reader *reader, Job *job, const LogMessage *message) {
+    int index = queue_take(reader, job->wants_usage.members.count ? &job->wants_usage : &job->just_begun);
+    // A paste may start after the line that announced the kernel, or hold this line alone.
+    if (index == NOBODY)
+        index = job->last_function >= 0 ? job->last_function : add_function(reader, str_of(""));
+    job->last_function = job->last_kernel = NOBODY;
+    // A log that was filtered with grep has no line for the frame.
+    if (!job->wants_usage.members.count && job->wants_frame.members.count == 1 &&
+        job->wants_frame.members.items[0] == index)
+        job->wants_frame.members.count = job->wants_frame.doubted = 0;
+    if (index == UNCERTAIN || reader->functions.items[index].is_confused) return;
+    apply_usage(&reader->functions.items[index], message);
+    job->last_kernel = index;
+}
+
+static void read_message(Reader *reader, Job *job, const LogMessage *message) {
+    switch (message->kind) {
+    case LOG_MODULE: job->last_kernel = job->last_function = NOBODY; break;
+    case LOG_ENTRY: read_entry(reader, job, message); break;
+    case LOG_PROPERTIES: read_properties(reader, job, message); break;
+    case LOG_FRAME: read_frame(reader, job, message); break;
+    case LOG_USAGE: (message->from_linker ? read_link_usage : read_usage)(reader, job, message); break;
+    case LOG_COMPILE_TIME:
+        // A device function with a time of its own was compiled apart, and not as the last kernel's callee.
+        if (job->last_function >= 0) reader->functions.items[job->last_function].caller = NOBODY;
+        break;
+    case LOG_UNBOUNDED:
+    case LOG_TOO_MUCH: VEC_PUSH(&reader->scratch, &reader->verdicts, *message); break;
+    }
+}
+
+// MSBuild writes "3>" before a job's lines, or before the first of each run of them.
+static Str job_number(Str line) {
+    enum { LONGEST_PREFIX = 64 };
+    for (size_t at = 0, start = 0; at < line.size && at < LONGEST_PREFIX; at++) {
+        if (line.data[at] == '>' && at > start && (!start || line.data[start - 1] == ' '))
+            return (Str){line.data + start, at - start};
+        if (!isdigit((unsigned char)line.data[at])) start = at + 1;
+    }
+    return (Str){0};
+}
+
+static int find_job(Reader *reader, Str number) {
+    int index = map_get(&reader->job_by_number, number);
+    if (index >= 0) return index;
+    index = (int)reader->jobs.count;
+    map_put(&reader->scratch, &reader->job_by_number, number, index);
+    VEC_PUSH(&reader->scratch, &reader->jobs, (Job){.last_function = NOBODY, .last_kernel = NOBODY});
+    return index;
+}
+
+static void add_to_caller(const Kernel *callee, Kernel *caller) {
+    if (caller->callee_spill_store_bytes != UNKNOWN) {
+        caller->callee_spill_store_bytes += or_zero(callee->spill_store_bytes);
+        caller->callee_spill_load_bytes += or_zero(callee->spill_load_bytes);
+    }
+    // Callees' frames are counted in the kernel's, unless they recurse.
+    if (callee->frame_bytes > 0 && caller->stack_bytes == caller->frame_bytes)
+        caller->stack_is_unbounded = true;
+}
+
+static void apply_verdict(Reader *reader, const LogMessage *verdict, Kernel *kernel) {
+    if (verdict->kind == LOG_UNBOUNDED) {
+        kernel->stack_is_unbounded = true;
+        return;
+    }
+    bool is_local = verdict->figures[FIGURE_LOCAL] != UNKNOWN;
+    int64_t bytes = verdict->figures[is_local ? FIGURE_LOCAL : FIGURE_SHARED];
+    int64_t *figure = is_local ? &kernel->stack_bytes : &kernel->shared_bytes;
+    if (*figure <= 0) *figure = bytes;
+    // With several architectures, the refusal is not about those that stayed within the limit.
+    if (*figure <= verdict->figures[FIGURE_LIMIT] && *figure != bytes) return;
+    kernel->refusal =
+        arena_printf(reader->arena, "%" PRId64 " bytes of %s memory against a limit of %" PRId64, bytes,
+                     is_local ? "local" : "shared", verdict->figures[FIGURE_LIMIT]);
+}
+
+static KernelVec collect_kernels(Reader *reader) {
+    Map verdict_by_name = {0};
+    VEC_EACH (verdict, &reader->verdicts) {
+        if (verdict->kind == LOG_TOO_MUCH && find_entry(reader, verdict->name, UNKNOWN) < 0)
+            add_entry(reader, verdict);
+        map_put(&reader->scratch, &verdict_by_name, verdict->name, (int)(verdict - reader->verdicts.items));
+    }
+    VEC_EACH (function, &reader->functions)
+        if (!function->is_entry && function->caller >= 0)
+            add_to_caller(&function->kernel, &reader->functions.items[function->caller].kernel);
+
+    KernelVec kernels = {0};
+    VEC_EACH (function, &reader->functions) {
+        if (!function->is_entry) continue;
+        Kernel *kernel = &function->kernel;
+        int verdict = map_get(&verdict_by_name, str_of(kernel->mangled));
+        if (verdict >= 0) apply_verdict(reader, &reader->verdicts.items[verdict], kernel);
+        if (kernel->stack_is_unbounded) kernel->stack_bytes = UNKNOWN;
+        VEC_PUSH(reader->arena, &kernels, *kernel);
+    }
+    return kernels;
+}
+
+PtxasLog ptxas_log_read(Arena *arena, Str text) {
+    Reader reader = {.arena = arena};
+    PtxasLog log = {0};
+    int job = find_job(&reader, str_of(""));
+    for (Str rest = log_text_clean(&reader.scratch, text); rest.size;) {
+        Str line = str_split(&rest, '\n'), number = job_number(line);
+        reader.line++;
+        if (number.size) job = find_job(&reader, number);
+        for (LogMessage message; log_message_next(&line, &message); log.message_count++)
+            read_message(&reader, &reader.jobs.items[job], &message);
+    }
+    log.kernels = collect_kernels(&reader);
+    log.first_mixed_line = reader.first_mixed_line;
+    arena_free(&reader.scratch);
+    return log;
+}

@@ -1,0 +1,40 @@
+#include "binary/sass.h"
+
+#include "binary/bytes.h"
+
+// sm_50 to sm_62 have 8-byte instructions, and every fourth word schedules the next three.
+enum { FIRST_NARROW_ARCH = 50, FIRST_WIDE_ARCH = 70, NARROW_BYTES = 8, BUNDLE_BYTES = 32, WIDE_BYTES = 16 };
+enum { NARROW_LDL = 0xef40, NARROW_STL = 0xef50, WIDE_LDL = 0x983, WIDE_STL = 0x387, WIDE_STL_SM120 = 0x987 };
+
+static inline unsigned opcode_at(bool wide, Str code, uint64_t offset) {
+    return wide ? bytes_u16(code, offset) & 0xfffU : bytes_u16(code, offset + 6) & 0xfff8U;
+}
+
+static inline bool is_store(bool wide, unsigned opcode) {
+    return wide ? opcode == WIDE_STL || opcode == WIDE_STL_SM120 : opcode == NARROW_STL;
+}
+
+static inline bool is_local(bool wide, unsigned opcode) {
+    return (wide ? opcode == WIDE_LDL : opcode == NARROW_LDL) || is_store(wide, opcode);
+}
+
+bool sass_local_access(int arch, Str code, uint32_t offset, LocalAccess *access) {
+    static const uint8_t widths[8] = {1, 1, 2, 2, 4, 8, 16, 16};
+    bool wide = arch >= FIRST_WIDE_ARCH;
+    unsigned opcode = opcode_at(wide, code, offset);
+    if (arch < FIRST_NARROW_ARCH || !is_local(wide, opcode)) return false;
+    unsigned width = wide ? bytes_u16(code, offset + 8ULL) >> 9U : bytes_u16(code, offset + 6ULL);
+    *access = (LocalAccess){offset, widths[width & 7U], is_store(wide, opcode)};
+    return true;
+}
+
+size_t sass_count_local_accesses(int arch, Str code) {
+    size_t count = 0;
+    if (arch >= FIRST_WIDE_ARCH)
+        for (size_t at = 0; at < code.size; at += WIDE_BYTES)
+            count += is_local(true, opcode_at(true, code, at));
+    else if (arch >= FIRST_NARROW_ARCH)
+        for (size_t at = 0; at < code.size; at += NARROW_BYTES)
+            count += at % BUNDLE_BYTES && is_local(false, opcode_at(false, code, at));
+    return count;
+}

@@ -1,0 +1,20 @@
+// Finds the CUDA toolkit's programs, and the GPU in this machine.
+#pragma once
+#include "base/arena.h"
+#include "base/error.h"
+
+// Finds "nvcc", "ptxas" or another program of the toolkit. It looks in PATH, in the bin folders of
+// $CUDA_HOME and $CUDA_PATH, beside $CUDACXX, beside the nvcc in PATH, and in /usr/local/cuda/bin.
+// A failure's message says how to get the toolkit.
+bool locate_tool(Arena *arena, const char *name, const char **path, Error *error);
+
+typedef struct {
+    char name[256];
+    int arch; // 90 for sm_90
+    int sm_count;
+    size_t memory_bytes;
+} LocalGpu;
+
+// Asks the driver about the first visible GPU. False if there is no driver or no GPU. This starts the
+// driver, which can take a second, so call it only when the user has named no architecture.
+bool locate_gpu(LocalGpu *gpu);
