@@ -25,6 +25,22 @@ Footprint kernel_footprint(const Kernel *kernel) {
     return (Footprint){kernel->registers, kernel->shared_bytes, kernel->barriers};
 }
 
+Launch kernel_launch(const Kernel *kernel) {
+    Launch launch = {
+        .registers = kernel->registers,
+        .barriers = kernel->barriers,
+        .static_shared = kernel->shared_bytes,
+        .stack_bytes = kernel->stack_bytes == UNKNOWN ? kernel->frame_bytes : kernel->stack_bytes,
+        .max_threads = kernel->max_threads,
+        .max_cluster_blocks = kernel->max_cluster_blocks,
+        .grid = {1, 1, 1},
+        .block = {1, 1, 1},
+    };
+    memcpy(launch.required_block, kernel->required_block, sizeof launch.required_block);
+    memcpy(launch.required_cluster, kernel->cluster, sizeof launch.required_cluster);
+    return launch;
+}
+
 int kernel_thread_bound(const Kernel *kernel) {
     const int *required = kernel->required_block;
     if (required[0]) return required[0] * required[1] * required[2];

@@ -1,7 +1,7 @@
 // One kernel, compiled for one architecture: the model that every reader fills and every command uses.
 #pragma once
 #include "base/vec.h"
-#include "gpu/occupancy.h"
+#include "gpu/launch.h"
 
 // Any number may be UNKNOWN. Sizes are in bytes.
 typedef struct {
@@ -41,6 +41,9 @@ typedef VEC(Kernel) KernelVec;
 Kernel kernel_named(const char *mangled);
 
 Footprint kernel_footprint(const Kernel *kernel);
+
+// A launch of one thread, with everything that the kernel itself decides filled in.
+Launch kernel_launch(const Kernel *kernel);
 
 // The most threads a block that the kernel declares, by either kind of bound; 0 if it declares none.
 int kernel_thread_bound(const Kernel *kernel);

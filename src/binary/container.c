@@ -1,0 +1,229 @@
+#include "binary/container.h"
+
+#include "base/file.h"
+#include "binary/archive.h"
+#include "binary/bytes.h"
+#include "binary/cubin_format.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum { WRAPPER_BYTES = 24, WRAPPER_OF_LINKED_CODE = 2 };
+
+static void read_any(Container *container, const char *name, const char *path, Str bytes, int depth);
+
+static void add_problem(Container *container, const char *name, const char *problem) {
+    VEC_PUSH(container->arena, &container->problems, arena_printf(container->arena, "%s: %s", name, problem));
+}
+
+static bool read_fatbin(Container *container, Str *rest, DeviceCode pattern, Error *error) {
+    pattern.fatbin = container->fatbin_count++;
+    return fatbin_read(container->arena, rest, &pattern, &container->codes, error);
+}
+
+// Fatbins back to back. After a fault, reading goes on at the next one.
+static void read_fatbins(Container *container, Str rest, DeviceCode pattern) {
+    Error first, later;
+    bool damaged = false;
+    while (rest.size) {
+        Error *error = damaged ? &later : &first;
+        if (rest.data[0] == '\0') {
+            rest = str_drop(rest, 1);
+        } else if (!fatbin_has_magic(rest)) {
+            error_set(error, "corrupt: there is no fatbin where one should start");
+            damaged = true;
+            rest = fatbin_find(rest);
+        } else if (!read_fatbin(container, &rest, pattern, error)) {
+            damaged = true;
+            rest = fatbin_find(rest);
+        }
+    }
+    if (damaged) add_problem(container, pattern.file, first.message);
+}
+
+// Among other data the signature may be chance, so there only a fatbin that is whole counts.
+static void search_for_fatbins(Container *container, Str bytes, DeviceCode pattern, bool keep_damaged) {
+    for (Str rest = fatbin_find(bytes); rest.size; rest = fatbin_find(rest)) {
+        size_t before = container->codes.count;
+        Error ignored;
+        if (!read_fatbin(container, &rest, pattern, &ignored) && !keep_damaged)
+            container->codes.count = before;
+    }
+}
+
+// The -rdc fatbins stay in a file after the device link, which leaves a wrapper of its own kind.
+static bool is_device_linked(const ElfView *elf) {
+    Str wrappers = {0};
+    bool has_loadable_code = false;
+    for (size_t i = 0; i < elf->section_count; i++) {
+        Elf64_Shdr section = elf_view_section(elf, i);
+        has_loadable_code |= elf_view_name_is(elf, &section, ".nv_fatbin");
+        if (elf_view_name_is(elf, &section, ".nvFatBinSegment")) elf_view_contents(elf, &section, &wrappers);
+    }
+    for (size_t at = 0; has_loadable_code && at < wrappers.size; at += WRAPPER_BYTES)
+        if (bytes_u32(wrappers, at + 4) == WRAPPER_OF_LINKED_CODE) return true;
+    return false;
+}
+
+static bool read_host_sections(Container *container, const char *name, const ElfView *elf, Error *error) {
+    bool linked = is_device_linked(elf);
+    uint64_t bytes_left = elf->bytes.size;
+    for (size_t i = 0; i < elf->section_count; i++) {
+        Elf64_Shdr section = elf_view_section(elf, i);
+        if (section.sh_type != SHT_PROGBITS || section.sh_flags & SHF_EXECINSTR ||
+            elf_view_name_starts_with(elf, &section, ".debug"))
+            continue;
+        Str contents;
+        if (!elf_view_contents(elf, &section, &contents))
+            return FAIL(error, "%s: section %zu runs past the end of the file",
+                        section.sh_offset > elf->header.e_shoff && !(section.sh_offset >> 40U) ? "truncated"
+                                                                                               : "corrupt",
+                        i);
+        if (contents.size > bytes_left) return FAIL(error, "corrupt: its sections overlap");
+        bytes_left -= contents.size;
+        if (elf_view_name_is(elf, &section, ".nv_fatbin"))
+            read_fatbins(container, contents, (DeviceCode){.file = name});
+        else if (elf_view_name_is(elf, &section, "__nv_relfatbin"))
+            read_fatbins(container, contents,
+                         (DeviceCode){.file = name, .before_link = true, .superseded = linked});
+        else
+            search_for_fatbins(container, contents, (DeviceCode){.file = name}, false);
+    }
+    return true;
+}
+
+static void read_host_elf(Container *container, const char *name, Str bytes) {
+    ElfView elf;
+    Error error;
+    size_t before = container->codes.count;
+    bool is_sound = elf_view_open(bytes, &elf, &error) && read_host_sections(container, name, &elf, &error);
+    if (is_sound && elf.section_count) return;
+    bool is_damaged = !is_sound && !str_starts_with(str_of(error.message), "unsupported");
+    if (is_damaged) add_problem(container, name, error.message);
+    container->codes.count = before;
+    search_for_fatbins(container, bytes, (DeviceCode){.file = name, .before_link = true}, is_damaged);
+}
+
+static void read_bare_cubin(Container *container, const char *name, Str bytes) {
+    ElfView elf;
+    Error error;
+    if (!elf_view_open(bytes, &elf, &error)) {
+        add_problem(container, name, error.message);
+        return;
+    }
+    Cubin target = {0};
+    cubin_read_target(&elf, &target);
+    VEC_PUSH(container->arena, &container->codes,
+             (DeviceCode){.kind = CODE_CUBIN,
+                          .arch = target.arch,
+                          .arch_suffix = target.arch_suffix,
+                          .before_link = !target.linked,
+                          .file = name,
+                          .fatbin = container->fatbin_count++,
+                          .stored = bytes,
+                          .unpacked_size = bytes.size});
+}
+
+static void read_thin_member(Container *container, const char *name, const char *archive_path, Str member,
+                             int depth) {
+    Arena *arena = container->arena;
+    const char *path =
+        str_starts_with(member, "/")
+            ? arena_copy(arena, member.data, member.size)
+            : arena_printf(arena, "%s/%.*s", path_folder(arena, archive_path), STR_ARG(member));
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        add_problem(container, name,
+                    arena_printf(arena, "missing: the thin archive needs the file %s", path));
+        return;
+    }
+    // Each file is read once, so archives that name each other come to an end.
+    Str identity = str_of(arena_printf(arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
+    if (!status.st_size || map_get(&container->members_seen, identity) >= 0) return;
+    map_put(arena, &container->members_seen, identity, 1);
+
+    Mapping mapping;
+    Error error;
+    if (!mapping_open(arena, path, &mapping, &error)) {
+        add_problem(container, name, error.message);
+        return;
+    }
+    VEC_PUSH(arena, &container->members, mapping);
+    container->stored_bytes += mapping.bytes.size;
+    read_any(container, name, path, mapping.bytes, depth);
+}
+
+static void read_archive(Container *container, const char *name, const char *path, Str bytes, int depth) {
+    if (depth >= DEEPEST_ARCHIVE_NESTING) {
+        add_problem(container, name,
+                    arena_printf(container->arena, "too deep: archives are nested more than %d deep",
+                                 DEEPEST_ARCHIVE_NESTING));
+        return;
+    }
+    Archive archive = archive_open(bytes);
+    Error error;
+    for (ArchiveMember member; archive_next(&archive, &member, &error);) {
+        const char *member_name = arena_printf(container->arena, "%s(%.*s)", name, STR_ARG(member.name));
+        if (archive.is_thin)
+            read_thin_member(container, member_name, path, member.name, depth + 1);
+        else
+            read_any(container, member_name, path, member.contents, depth + 1);
+    }
+    if (archive.is_damaged) add_problem(container, name, error.message);
+}
+
+static void read_any(Container *container, const char *name, const char *path, Str bytes, int depth) {
+    if (elf_view_is_cubin(bytes))
+        read_bare_cubin(container, name, bytes);
+    else if (elf_view_has_magic(bytes))
+        read_host_elf(container, name, bytes);
+    else if (archive_has_magic(bytes))
+        read_archive(container, name, path, bytes, depth);
+    else if (fatbin_has_magic(bytes))
+        read_fatbins(container, bytes, (DeviceCode){.file = name});
+    else
+        search_for_fatbins(container, bytes, (DeviceCode){.file = name, .before_link = true}, false);
+}
+
+// Decided from the headers alone, so that a file built to unpack for ever is refused at once.
+static void limit_unpacked_size(Container *container, const char *name) {
+    uint64_t total = 0, limit = LARGEST_UNPACKED_BYTES + LARGEST_UNPACKED_RATIO * container->stored_bytes;
+    VEC_EACH (code, &container->codes)
+        if (code->kind != CODE_LTO && code->unpacked_size <= LARGEST_UNPACKED_BYTES)
+            total += code->unpacked_size;
+    if (total <= limit) return;
+    container->codes.count = 0;
+    add_problem(container, name,
+                arena_printf(container->arena,
+                             "too large: it would unpack to %" PRIu64
+                             " bytes, and the limit is 1 GiB plus %d times its size",
+                             total, LARGEST_UNPACKED_RATIO));
+}
+
+bool container_has_magic(Str bytes) {
+    bool is_windows_program =
+        str_starts_with(bytes, "MZ") && bytes_u32(bytes, bytes_u32(bytes, 0x3c)) == 0x4550;
+    bool is_windows_object = bytes_u16(bytes, 0) == 0x8664 && bytes_u16(bytes, 16) == 0;
+    return elf_view_has_magic(bytes) || archive_has_magic(bytes) || fatbin_has_magic(bytes) ||
+           is_windows_program || is_windows_object;
+}
+
+Container container_read(Arena *arena, const char *path, Str bytes) {
+    Container container = {.arena = arena, .stored_bytes = bytes.size};
+    read_any(&container, path, path, bytes, 0);
+    limit_unpacked_size(&container, path);
+    return container;
+}
+
+void container_close(Container *container) {
+    VEC_EACH (member, &container->members) mapping_close(member);
+}
+
+const char *container_why_empty(Str bytes) {
+    if (!bytes.size) return "empty: the file has no bytes";
+    if (fatbin_has_magic(bytes)) return "empty: the fatbin has no entries";
+    if (archive_has_magic(bytes)) return "host-only: no member of the archive holds CUDA device code";
+    if (container_has_magic(bytes))
+        return "host-only: it holds no CUDA device code (its kernels may be in a library that it loads)";
+    return "unrecognised: it is no executable, library, object, archive, fatbin or cubin";
+}

@@ -1,0 +1,57 @@
+#include "binary/device_code.h"
+
+#include "base/arena.h"
+#include "binary/bytes.h"
+
+#include <inttypes.h>
+#include <lz4.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+static char *room_for(Unpacker *unpacker, size_t size) {
+    if (!unpacker->buffer || size > unpacker->capacity) {
+        free(unpacker->buffer);
+        unpacker->buffer = checked_realloc(NULL, size);
+        unpacker->capacity = size;
+    }
+    return unpacker->buffer;
+}
+
+static bool unpack_lz4(Str stored, char *into, size_t size, Error *error) {
+    bool unpacked = stored.size <= INT32_MAX &&
+                    LZ4_decompress_safe(stored.data, into, (int)stored.size, (int)size) == (int)size;
+    return unpacked || FAIL(error, "corrupt: its LZ4 data does not unpack to the %zu bytes stated", size);
+}
+
+static bool unpack_zstd(Unpacker *unpacker, Str stored, char *into, size_t size, Error *error) {
+    if (!unpacker->zstd) unpacker->zstd = ZSTD_createDCtx();
+    if (!unpacker->zstd) return FAIL(error, "out of memory");
+    size_t result = ZSTD_decompressDCtx(unpacker->zstd, into, size, stored.data, stored.size);
+    if (ZSTD_isError(result))
+        return FAIL(error, "corrupt: its zstd data does not unpack (%s)", ZSTD_getErrorName(result));
+    return result == size ||
+           FAIL(error, "corrupt: its zstd data unpacks to %zu bytes, not the %zu stated", result, size);
+}
+
+bool device_code_unpack(const DeviceCode *code, Unpacker *unpacker, Str *bytes, Error *error) {
+    *bytes = code->stored;
+    if (code->packing != PACKED_PLAIN) {
+        if (code->unpacked_size > LARGEST_UNPACKED_BYTES)
+            return FAIL(error, "too large: it would unpack to %" PRIu64 " bytes, and the limit is 1 GiB",
+                        code->unpacked_size);
+        char *into = room_for(unpacker, code->unpacked_size);
+        bool unpacked = code->packing == PACKED_LZ4
+                            ? unpack_lz4(code->stored, into, code->unpacked_size, error)
+                            : unpack_zstd(unpacker, code->stored, into, code->unpacked_size, error);
+        if (!unpacked) return false;
+        *bytes = (Str){into, code->unpacked_size};
+    }
+    if (code->kind == CODE_PTX) *bytes = bytes_text(*bytes);
+    return true;
+}
+
+void unpacker_free(Unpacker *unpacker) {
+    free(unpacker->buffer);
+    ZSTD_freeDCtx(unpacker->zstd);
+    *unpacker = (Unpacker){0};
+}

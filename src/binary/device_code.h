@@ -1,0 +1,36 @@
+// One piece of device code as it is stored in a file, and how to unpack it.
+#pragma once
+#include "base/error.h"
+#include "base/str.h"
+
+// The largest cubin in NVIDIA's own libraries is an eighth of this.
+enum { LARGEST_UNPACKED_BYTES = 1 << 30 };
+
+typedef enum { CODE_PTX, CODE_CUBIN, CODE_LTO } CodeKind;
+typedef enum { PACKED_PLAIN, PACKED_LZ4, PACKED_ZSTD } Packing;
+
+typedef struct {
+    CodeKind kind;
+    int arch; // for PTX, the virtual architecture
+    char arch_suffix;
+    bool is_debug;    // built with -G
+    bool before_link; // -rdc code that waits for the device link, or may do so
+    bool superseded;  // ...and its file also holds the result of that link
+    const char *file; // "libx.a(y.o)"
+    Str source_name;  // recorded by -lineinfo and -G; else empty
+    size_t fatbin;    // the same for all code from one fatbin, which is one translation unit
+    Packing packing;
+    Str stored;
+    uint64_t unpacked_size;
+} DeviceCode;
+
+// Memory that is reused from one unpacking to the next. Zero it to start; one thread at a time.
+typedef struct {
+    char *buffer;
+    size_t capacity;
+    struct ZSTD_DCtx_s *zstd;
+} Unpacker;
+
+// `bytes` lasts until the unpacker is used again. PTX comes without its final NULs.
+bool device_code_unpack(const DeviceCode *code, Unpacker *unpacker, Str *bytes, Error *error);
+void unpacker_free(Unpacker *unpacker);
