@@ -1,0 +1,17 @@
+// The functions that a kernel can reach.
+#pragma once
+#include "ptx/module.h"
+
+typedef struct {
+    int caller, statement;
+    int callee; // NONE for an indirect call, or one to a name that is not declared
+    bool is_indirect;
+    bool closes_cycle; // the callee is already running when this call is made
+} Call;
+
+typedef struct {
+    IntVec functions; // those with a body, each once; the first is where the walk began
+    VEC(Call) calls;
+} CallGraph;
+
+void calls_walk(Arena *arena, const PtxModule *module, int function, CallGraph *graph);

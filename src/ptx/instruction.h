@@ -1,0 +1,32 @@
+// What an instruction's opcode says.
+#pragma once
+#include "ptx/module.h"
+
+// The type named by a modifier such as "u32", without its dot.
+PtxType ptx_type_named(Str name);
+// The state space named by a modifier such as "shared::cta"; PTX_GENERIC if it names none.
+PtxSpace ptx_space_named(Str name);
+
+bool ptx_is_known_mnemonic(Str mnemonic);
+bool ptx_writes_first_operand(const PtxStatement *statement);
+
+// Whether this is an instruction with one of the space-separated mnemonics.
+bool ptx_is(const PtxStatement *statement, const char *mnemonics);
+// Whether it has one of the space-separated modifiers, each given without its dot.
+bool ptx_has(const PtxStatement *statement, const char *modifiers);
+// Whether every modifier is a type or among these.
+bool ptx_has_only(const PtxStatement *statement, const char *modifiers);
+// Its first type (position 0) or second.
+PtxType ptx_type(const PtxStatement *statement, int position);
+PtxSpace ptx_space(const PtxStatement *statement);
+// 2, 4 or 8 for a vector access, else 1.
+int ptx_vector_width(const PtxStatement *statement);
+
+// The register that operand `index` is, or NONE if it is anything else or missing.
+int ptx_register_at(const PtxStatement *statement, int index);
+// The first operand in brackets, or NULL.
+const PtxOperand *ptx_address(const PtxStatement *statement);
+// The operand that a call jumps to, or NULL if this is no call.
+const PtxOperand *ptx_callee(const PtxStatement *statement);
+// The one statement that writes a register, or NULL if there are none or several.
+const PtxStatement *ptx_only_definition(const PtxFunction *function, int reg);
