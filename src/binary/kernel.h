@@ -6,6 +6,7 @@
 // Any number may be UNKNOWN. Sizes are in bytes.
 typedef struct {
     const char *mangled; // "" if a log does not name the kernel
+    const char *name;    // demangled; NULL until someone needs it, as demangling is slow
     const char *file;    // where it was read, as "libx.a(y.o)"; NULL if it was read from memory
     int arch;            // 90 for sm_90
     char arch_suffix;    // 'a', 'f' or 0

@@ -225,9 +225,11 @@ static void add_to_caller(const Kernel *callee, Kernel *caller) {
         caller->callee_spill_store_bytes += or_zero(callee->spill_store_bytes);
         caller->callee_spill_load_bytes += or_zero(callee->spill_load_bytes);
     }
-    // Callees' frames are counted in the kernel's, unless they recurse.
-    if (callee->frame_bytes > 0 && caller->stack_bytes == caller->frame_bytes)
-        caller->stack_is_unbounded = true;
+    // Callees' frames are counted in the kernel's, unless they recurse. What such a callee shows as spills
+    // includes the registers that it saves for its caller.
+    if (callee->frame_bytes <= 0 || caller->stack_bytes != caller->frame_bytes) return;
+    caller->stack_is_unbounded = true;
+    caller->callee_spill_store_bytes = caller->callee_spill_load_bytes = UNKNOWN;
 }
 
 static void apply_verdict(Reader *reader, const LogMessage *verdict, Kernel *kernel) {

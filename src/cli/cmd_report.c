@@ -1,0 +1,192 @@
+#include "base/file.h"
+#include "cli/inputs.h"
+#include "inventory/fields.h"
+#include "report/report.h"
+
+#include <unistd.h>
+
+extern const Command command_report;
+
+enum { DEFAULT_ROWS = 20 };
+
+typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV } Format;
+
+typedef struct {
+    Inputs inputs;
+    Format format;
+    const char *html_path, *sort_key;
+    int64_t top; // UNKNOWN unless it was given
+    bool only_concerns;
+    TextOptions text;
+} Request;
+
+enum {
+    OPTION_JSON = OPTION_FIRST_OWN,
+    OPTION_CSV,
+    OPTION_HTML,
+    OPTION_SORT,
+    OPTION_TOP,
+    OPTION_ALL,
+    OPTION_ATTENTION,
+    OPTION_DETAILS,
+    OPTION_EXPLAIN
+};
+
+static bool set_format(Request *request, Format format) {
+    if (request->format != FORMAT_TEXT && request->format != format) {
+        usage_error(&command_report, "choose one of --json and --csv");
+        return false;
+    }
+    request->format = format;
+    return true;
+}
+
+static bool take_option(Request *request, int option) {
+    switch (option) {
+    case OPTION_JSON: return set_format(request, FORMAT_JSON);
+    case OPTION_CSV: return set_format(request, FORMAT_CSV);
+    case OPTION_HTML: request->html_path = optarg; return true;
+    case OPTION_TOP: return parse_count(&command_report, "--top", INT32_MAX, &request->top);
+    case OPTION_ALL: request->top = 0; return true;
+    case OPTION_ATTENTION: request->only_concerns = true; return true;
+    case OPTION_DETAILS: request->text.details = true; return true;
+    case OPTION_EXPLAIN: request->text.explain = true; return true;
+    case OPTION_SORT:
+        request->sort_key = optarg;
+        if (str_in(str_of(optarg), report_sort_keys)) return true;
+        usage_error(&command_report, "cannot sort by '%s' (the keys are: %s)", optarg, report_sort_keys);
+        return false;
+    default: return inputs_option(&request->inputs, option);
+    }
+}
+
+static Report make_report(const Request *request, const Inventory *inventory, char **paths, int count) {
+    Arena *arena = request->inputs.arena;
+    const char *first = strcmp(paths[0], "-") == 0 ? "standard input" : paths[0];
+    Report report = {
+        .rows = ARENA_ARRAY(arena, Row, inventory->kernels.count),
+        .assumptions = request->inputs.assumptions,
+        .title = count == 1 ? first : arena_printf(arena, "%s and %d more", first, count - 1),
+    };
+    VEC_EACH (kernel, &inventory->kernels) {
+        Row row = row_of(kernel, &report.assumptions);
+        if (row.concern || !request->only_concerns) report.rows[report.count++] = row;
+    }
+    report_sort(&report, request->sort_key);
+    return report;
+}
+
+// `--html app` with the page's name forgotten must not replace the program.
+static bool may_write_page(Arena *arena, const char *path) {
+    Str name = str_of(path), old;
+    Error ignored;
+    if (str_ends_with(name, ".html") || str_ends_with(name, ".htm") || str_is(name, "-") ||
+        str_starts_with(name, "/dev/") || !file_read(arena, path, &old, &ignored) || !old.size ||
+        str_starts_with(old, "<!DOCTYPE html>"))
+        return true;
+    usage_error(&command_report, "--html takes the name of the page to write, and '%s' is some other file",
+                path);
+    return false;
+}
+
+static bool write_page(Arena *arena, const Report *report, const Inventory *inventory, const char *path) {
+    Error error;
+    bool written = file_write(path, report_html(arena, report, &inventory->problems), &error);
+    if (!written)
+        note("%s", error.message);
+    else if (strcmp(path, "-") != 0)
+        note("wrote %s", path);
+    return written;
+}
+
+static int report_on(Request *request, char **paths, int count) {
+    Arena *arena = request->inputs.arena;
+    Inventory inventory = inputs_read(&request->inputs, paths, count);
+    Report report = make_report(request, &inventory, paths, count);
+    bool is_text = request->format == FORMAT_TEXT && !request->html_path, written = true;
+    request->text.limit = request->top == UNKNOWN ? DEFAULT_ROWS : (size_t)request->top;
+    request->text.is_ranked = strcmp(request->sort_key, "concern") == 0;
+    if (!is_text && request->top > 0 && report.count > (size_t)request->top)
+        report.count = (size_t)request->top;
+
+    if (request->format == FORMAT_JSON)
+        json_write_report(stdout, report.rows, report.count, &inventory.problems);
+    if (request->format == FORMAT_CSV) report_write_csv(stdout, &report);
+    if (is_text && report.count) report_print_text(arena, &report, &request->text);
+    if (request->html_path && report.count)
+        written = write_page(arena, &report, &inventory, request->html_path);
+    fflush(stdout);
+    if (!report.count && inventory.kernels.count) note("no kernel needs attention");
+    return inventory_tell(&inventory) && written ? EXIT_FINE : EXIT_CANNOT_TELL;
+}
+
+static int run_request(Request *request, int argc, char **argv) {
+    static const struct option options[] = {
+        INPUT_LONG_OPTIONS,
+        {"json", no_argument, NULL, OPTION_JSON},
+        {"csv", no_argument, NULL, OPTION_CSV},
+        {"html", required_argument, NULL, OPTION_HTML},
+        {"sort", required_argument, NULL, OPTION_SORT},
+        {"top", required_argument, NULL, OPTION_TOP},
+        {"all", no_argument, NULL, OPTION_ALL},
+        {"attention", no_argument, NULL, OPTION_ATTENTION},
+        {"details", no_argument, NULL, OPTION_DETAILS},
+        {"explain", no_argument, NULL, OPTION_EXPLAIN},
+        {0},
+    };
+    argc = inputs_take_flags(&request->inputs, argc, argv);
+    int option = 0;
+    while ((option = next_option(&command_report, argc, argv, INPUT_SHORT_OPTIONS, options)) >= 0)
+        if (!take_option(request, option)) return EXIT_CANNOT_TELL;
+    if (option != OPTIONS_END) return options_exit_status(option);
+    if (request->html_path && !may_write_page(request->inputs.arena, request->html_path))
+        return EXIT_CANNOT_TELL;
+    if (optind < argc) return report_on(request, argv + optind, argc - optind);
+    if (isatty(STDIN_FILENO)) return usage_error(&command_report, "name a file or folder, or pipe a log in");
+    return report_on(request, (char *[]){"-"}, 1);
+}
+
+static int run(int argc, char **argv) {
+    Arena arena = {0};
+    Request request = {
+        .inputs = {.command = &command_report, .arena = &arena}, .sort_key = "concern", .top = UNKNOWN};
+    int status = run_request(&request, argc, argv);
+    arena_free(&arena);
+    return status;
+}
+
+const Command command_report = {
+    "report",
+    "List every kernel's registers, stack, spills, shared memory and occupancy",
+    "Usage: kernfit report [OPTIONS] FILE... [-- NVCC FLAGS]\n"
+    "\n"
+    "Lists each kernel's resources and limits, with what needs attention first. FILE is an\n"
+    "executable, library, object, archive, fatbin, cubin or folder; a 'ptxas -v' log ('-' or\n"
+    "nothing for standard input); or a .cu or .ptx file, which alone need the CUDA toolkit.\n"
+    "\n"
+    "Which kernels:\n"
+    "  -a, --arch sm_90      only this architecture; repeat it, or give a list with commas\n"
+    "      --gpu NAME        only the code that this card would run, such as a100 or 'RTX 4090'\n"
+    "  -k, --kernel PATTERN  only names that contain PATTERN, or match it as a glob\n"
+    "      --attention       only those that need attention\n"
+    "      --jit             also compile embedded PTX that has no machine code beside it\n"
+    "Occupancy:\n"
+    "      --block X[,Y,Z]   at this block size (default: each kernel's best)\n"
+    "      --shared BYTES    with this much dynamic shared memory\n"
+    "Output:\n"
+    "      --sort KEY        concern (default), name, arch, file, registers, stack, spills,\n"
+    "                        shared, constant, max-block or occupancy\n"
+    "      --top N, --all    how many to list (default: 20 as text, all in other formats)\n"
+    "      --details         every figure of each kernel, in words\n"
+    "      --explain         say what the figures mean\n"
+    "      --json, --csv     for other programs; the JSON is also a baseline for 'kernfit diff'\n"
+    "      --html PAGE       write one self-contained page with occupancy plots\n"
+    "  -j, --jobs N          threads to read with (default: one a core)\n"
+    "\n"
+    "Exits with 0, or with 2 if some input could not be read in full.\n"
+    "\n"
+    "Examples:\n"
+    "  kernfit report build/app --arch sm_90\n"
+    "  make 2>&1 | kernfit report --explain\n",
+    run,
+};

@@ -1,0 +1,14 @@
+// What stays the same about a kernel's name from one build to the next.
+#pragma once
+#include "binary/kernel.h"
+
+// From the strictest to the loosest.
+typedef enum {
+    IDENTITY_EXACT,
+    IDENTITY_IN_FILE,  // without the hashes of anonymous namespaces and static names, but with their file
+    IDENTITY_ANYWHERE, // without that file too
+    IDENTITY_COUNT
+} Identity;
+
+// Past IDENTITY_EXACT, the versions that CUB and Thrust put in their namespaces are left out as well.
+const char *kernel_identity(Arena *arena, const Kernel *kernel, Identity identity);

@@ -1,0 +1,165 @@
+// The list of kernels itself: selecting, naming, and saying what is missing from it.
+#include "inventory/collect.h"
+
+#include "base/buffer.h"
+#include "binary/kernel_name.h"
+#include "render/terminal.h"
+
+#include <stdlib.h>
+
+bool selection_takes_arch(const Selection *selection, int arch, char suffix) {
+    if (selection->gpu_arch && !image_runs_on((Image){arch, suffix, false}, selection->gpu_arch))
+        return false;
+    VEC_EACH (wanted, &selection->archs)
+        if (wanted->arch == arch && (!wanted->suffix || wanted->suffix == suffix)) return true;
+    return !selection->archs.count;
+}
+
+bool selection_takes_name(const Selection *selection, const char *name, const char *mangled) {
+    VEC_EACH (pattern, &selection->patterns)
+        if (kernel_name_matches(*pattern, name, mangled)) return true;
+    return !selection->patterns.count;
+}
+
+static const KnownName *know_name(Inventory *inventory, const char *mangled) {
+    int index = map_get(&inventory->name_index, str_of(mangled));
+    if (index >= 0) return &inventory->names.items[index];
+    Arena *arena = inventory->arena;
+    KnownName known = {arena_strdup(arena, mangled), kernel_name_demangled(arena, mangled), false};
+    known.wanted = selection_takes_name(&inventory->options->selection, known.name, mangled);
+    if (!known.wanted) VEC_PUSH(arena, &inventory->other_names, known.name);
+    map_put(arena, &inventory->name_index, str_of(known.mangled), (int)inventory->names.count);
+    VEC_PUSH(arena, &inventory->names, known);
+    return &inventory->names.items[inventory->names.count - 1];
+}
+
+bool collect_kernel(Inventory *inventory, Kernel kernel, const char *file) {
+    const Selection *selection = &inventory->options->selection;
+    if (kernel.arch != UNKNOWN) {
+        collect_image(inventory, (Image){kernel.arch, kernel.arch_suffix, false});
+        if (!selection_takes_arch(selection, kernel.arch, kernel.arch_suffix)) return false;
+    } else if (selection->archs.count == 1) { // a log did not say, and the user did
+        kernel.arch = selection->archs.items[0].arch;
+    } else if (selection->gpu_arch) {
+        kernel.arch = selection->gpu_arch;
+    }
+    const KnownName *known = know_name(inventory, kernel.mangled);
+    if (!known->wanted) return false;
+    kernel.mangled = known->mangled;
+    kernel.name = known->name;
+    kernel.file = file;
+    if (kernel.refusal) kernel.refusal = arena_strdup(inventory->arena, kernel.refusal);
+    VEC_PUSH(inventory->arena, &inventory->kernels, kernel);
+    return true;
+}
+
+void collect_image(Inventory *inventory, Image image) {
+    VEC_EACH (seen, &inventory->images)
+        if (seen->arch == image.arch && seen->suffix == image.suffix && seen->is_ptx == image.is_ptx) return;
+    VEC_PUSH(inventory->arena, &inventory->images, image);
+}
+
+void collect_problem(Inventory *inventory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    VEC_PUSH(inventory->arena, &inventory->problems, arena_vprintf(inventory->arena, format, arguments));
+    va_end(arguments);
+}
+
+void collect_note(Inventory *inventory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    VEC_PUSH(inventory->arena, &inventory->notes, arena_vprintf(inventory->arena, format, arguments));
+    va_end(arguments);
+}
+
+static Str link_key(Arena *arena, const Kernel *kernel) {
+    return str_of(arena_printf(arena, "%d %s", kernel->arch, kernel->mangled));
+}
+
+// A build folder or archive holds -rdc kernels both before and after the link; only the latter run.
+static void drop_replaced_kernels(Inventory *inventory) {
+    Arena scratch = {0};
+    Map linked = {0};
+    KernelVec *kernels = &inventory->kernels;
+    bool *is_replaced = ARENA_ARRAY(&scratch, bool, kernels->count);
+    VEC_EACH (kernel, kernels)
+        if (!kernel->provisional) map_put(&scratch, &linked, link_key(&scratch, kernel), 1);
+    VEC_EACH (index, &inventory->unlinked)
+        is_replaced[*index] = map_get(&linked, link_key(&scratch, &kernels->items[*index])) >= 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < kernels->count; i++)
+        if (!is_replaced[i]) kernels->items[kept++] = kernels->items[i];
+    kernels->count = kept;
+    arena_free(&scratch);
+}
+
+static int compare_images(const void *a, const void *b) {
+    const Image *left = a, *right = b;
+    if (left->is_ptx != right->is_ptx) return left->is_ptx - right->is_ptx;
+    return left->arch != right->arch ? left->arch - right->arch : left->suffix - right->suffix;
+}
+
+void inventory_finish(Inventory *inventory) {
+    inventory->is_incomplete = inventory->problems.count > 0;
+    if (inventory->unlinked.count) drop_replaced_kernels(inventory);
+    if (inventory->images.count)
+        qsort(inventory->images.items, inventory->images.count, sizeof(Image), compare_images);
+    if (inventory->ptx_only_modules)
+        collect_note(
+            inventory,
+            "%s module(s) left out, having PTX but no machine code to match; --jit compiles them with ptxas",
+            format_count((int64_t)inventory->ptx_only_modules).text);
+}
+
+// A message may go on with a compiler's own lines.
+static void tell(Arena *arena, const char *message) {
+    Str rest = str_of(message), line = str_split(&rest, '\n');
+    note("%s", terminal_safe(arena, arena_copy(arena, line.data, line.size)));
+    while (rest.size) {
+        line = str_split(&rest, '\n');
+        fprintf(stderr, "  %s\n", terminal_safe(arena, arena_copy(arena, line.data, line.size)));
+    }
+}
+
+bool inventory_tell(const Inventory *inventory) {
+    enum { MOST_PROBLEMS_TOLD = 20 };
+    VEC_EACH (message, &inventory->notes) tell(inventory->arena, *message);
+    for (size_t i = 0; i < inventory->problems.count && i < MOST_PROBLEMS_TOLD; i++)
+        tell(inventory->arena, inventory->problems.items[i]);
+    if (inventory->problems.count > MOST_PROBLEMS_TOLD)
+        note("and %zu more problems", inventory->problems.count - MOST_PROBLEMS_TOLD);
+    return !inventory->problems.count;
+}
+
+static const char *nearest_name(const Inventory *inventory, const char *pattern) {
+    Str nearest = {0};
+    size_t least = SIZE_MAX;
+    VEC_EACH (name, &inventory->other_names) {
+        Str bare = kernel_name_bare(*name);
+        size_t distance = str_distance(str_of(pattern), bare);
+        if (distance >= least) continue;
+        least = distance;
+        nearest = bare;
+    }
+    return arena_copy(inventory->arena, nearest.data, nearest.size);
+}
+
+const char *inventory_why_none(const Inventory *inventory) {
+    const Selection *selection = &inventory->options->selection;
+    Arena *arena = inventory->arena;
+    if (inventory->other_names.count)
+        return arena_printf(arena, "no kernel matches '%s' (the nearest name is '%s')",
+                            selection->patterns.items[0],
+                            nearest_name(inventory, selection->patterns.items[0]));
+    bool any_selected = false;
+    Buffer present = {0};
+    VEC_EACH (image, &inventory->images) {
+        any_selected |= !image->is_ptx && selection_takes_arch(selection, image->arch, image->suffix);
+        buffer_printf(&present, "%s%s%s", present.size ? ", " : "", image->is_ptx ? "PTX for " : "",
+                      arch_name(image->arch, image->suffix).text);
+    }
+    Str list = buffer_finish(&present, arena);
+    if (any_selected || !list.size) return "the device code has no kernels, only device functions or data";
+    return arena_printf(arena, "there is no machine code for that architecture; the input has %s", list.data);
+}

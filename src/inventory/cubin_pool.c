@@ -1,0 +1,92 @@
+#include "inventory/cubin_pool.h"
+
+#include "binary/cubin.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum {
+    MOST_THREADS = 32,
+    BYTES_WORTH_A_THREAD = 1 << 20,
+    // Each thread keeps a buffer as large as its largest cubin. Two threads are allowed regardless.
+    BUFFER_BUDGET = 192 << 20,
+};
+
+typedef struct {
+    const Mapping *file;
+    CubinTask *tasks;
+    size_t count;
+    atomic_size_t next;
+} Pool;
+
+typedef struct {
+    Pool *pool;
+    Arena arena;
+    pthread_t thread;
+} Worker;
+
+static void run_task(Arena *arena, Unpacker *unpacker, CubinTask *task) {
+    Arena scratch = {0};
+    Str bytes;
+    Cubin cubin;
+    Error error;
+    if (device_code_unpack(task->code, unpacker, &bytes, &error) &&
+        cubin_read(&scratch, bytes, &cubin, &error)) {
+        task->kernels.items = ARENA_ARRAY(arena, Kernel, cubin.kernels.count);
+        VEC_EACH (kernel, &cubin.kernels) {
+            kernel->mangled = arena_strdup(arena, kernel->mangled);
+            if (task->code->arch_suffix) kernel->arch_suffix = task->code->arch_suffix;
+            task->kernels.items[task->kernels.count++] = *kernel;
+        }
+    } else {
+        task->problem = arena_strdup(arena, error.message);
+    }
+    arena_free(&scratch);
+}
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    Pool *pool = worker->pool;
+    Unpacker unpacker = {0};
+    for (size_t index; (index = pool->next++) < pool->count;) {
+        run_task(&worker->arena, &unpacker, &pool->tasks[index]);
+        mapping_release(pool->file, pool->tasks[index].code->stored);
+    }
+    unpacker_free(&unpacker);
+    return NULL;
+}
+
+static uint64_t lesser(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static size_t thread_count(const CubinTask *tasks, size_t count, int jobs) {
+    uint64_t total = 0, largest = 1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = lesser(tasks[i].code->unpacked_size, LARGEST_UNPACKED_BYTES);
+        total += size;
+        if (size > largest) largest = size;
+    }
+    cpu_set_t cores;
+    if (jobs <= 0) jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    uint64_t affordable = BUFFER_BUDGET / largest < 2 ? 2 : BUFFER_BUDGET / largest;
+    return lesser(lesser(lesser((uint64_t)jobs, MOST_THREADS), lesser(count, affordable)),
+                  1 + total / BYTES_WORTH_A_THREAD);
+}
+
+void cubin_pool_run(Arena *arena, const Mapping *file, CubinTask *tasks, size_t count, int jobs) {
+    Pool pool = {file, tasks, count, 0};
+    Worker workers[MOST_THREADS] = {{.pool = &pool}};
+    size_t wanted = thread_count(tasks, count, jobs), started = 1;
+    // This thread works too, so the tasks get done even if no other can be started.
+    for (; started < wanted; started++) {
+        workers[started].pool = &pool;
+        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0) break;
+    }
+    work(&workers[0]);
+    for (size_t i = 0; i < started; i++) {
+        if (i) pthread_join(workers[i].thread, NULL);
+        arena_adopt(arena, &workers[i].arena);
+    }
+}

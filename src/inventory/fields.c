@@ -1,0 +1,149 @@
+#include "inventory/fields.h"
+
+#include "render/json.h"
+#include "render/utf8.h"
+
+#define TEXT(key, value)                                                                                     \
+    { key, FIELD_TEXT, .text = (value) }
+#define FIGURE(key, value)                                                                                   \
+    { key, FIELD_FIGURE, .figure = (value) }
+#define FLAG(key, value)                                                                                     \
+    { key, FIELD_FLAG, .flag = (value) }
+#define SIDES(key, value)                                                                                    \
+    { key, FIELD_SIDES, .sides = (value) }
+
+void row_fields(const Row *row, Fields *fields) {
+    const Kernel *kernel = row->kernel;
+    bool is_named = kernel->mangled[0];
+    fields->arch = arch_name(kernel->arch, kernel->arch_suffix);
+    snprintf(fields->toolkit, sizeof fields->toolkit, "%d.%d", kernel->toolkit / 10, kernel->toolkit % 10);
+    const Field all[] = {
+        TEXT("name", is_named ? kernel->name : NULL),
+        TEXT("mangled", is_named ? kernel->mangled : NULL),
+        TEXT("arch", kernel->arch == UNKNOWN ? NULL : fields->arch.text),
+        FIGURE("registers", kernel->registers),
+        FIGURE("stack_bytes", kernel->stack_bytes),
+        FIGURE("spill_store_bytes", kernel->spill_store_bytes),
+        FIGURE("spill_load_bytes", kernel->spill_load_bytes),
+        FIGURE("shared_bytes", kernel->shared_bytes),
+        FIGURE("max_block", row->largest_block),
+        FIGURE("best_block", row->best_block),
+        FIGURE("occupancy_block", row->block),
+        FIGURE("blocks_per_sm", row->blocks_per_sm),
+        {"occupancy", FIELD_FRACTION, .fraction = row->occupancy},
+        TEXT("limiter", row->limiter),
+        TEXT("concern", concern_name(row->concern)),
+        FIGURE("frame_bytes", kernel->frame_bytes),
+        FIGURE("callee_spill_store_bytes", kernel->callee_spill_store_bytes),
+        FIGURE("callee_spill_load_bytes", kernel->callee_spill_load_bytes),
+        FIGURE("constant_bytes", kernel->constant_bytes),
+        FIGURE("parameter_bytes", kernel->parameter_bytes),
+        FIGURE("barriers", kernel->barriers),
+        FIGURE("register_cap", kernel->register_cap),
+        FIGURE("launch_bound", kernel->max_threads),
+        SIDES("required_block", kernel->required_block),
+        SIDES("cluster", kernel->cluster),
+        FIGURE("max_cluster_blocks", kernel->max_cluster_blocks),
+        FIGURE("reserved_bytes_per_sm", row->reserved_per_sm),
+        FIGURE("reserved_bytes", row->reserved_bytes),
+        TEXT("reserved_on", row->reserving_card),
+        FLAG("provisional", kernel->provisional),
+        FLAG("stack_unbounded", kernel->stack_is_unbounded),
+        FLAG("spills_partial", kernel->spills_are_partial),
+        FLAG("lines_mixed", kernel->lines_were_mixed),
+        TEXT("refusal", kernel->refusal),
+        TEXT("toolkit", kernel->toolkit == UNKNOWN ? NULL : fields->toolkit),
+        TEXT("file", kernel->file),
+    };
+    _Static_assert(COUNT_OF(all) == FIELD_COUNT, "FIELD_COUNT counts the fields");
+    memcpy(fields->items, all, sizeof all);
+}
+
+void json_add_string(Buffer *out, const char *text) {
+    buffer_puts(out, "\"");
+    for (Str rest = str_of(text); rest.size;) {
+        size_t plain = 0;
+        for (unsigned char c;
+             (c = (unsigned char)rest.data[plain]) >= ' ' && c < 0x7f && c != '"' && c != '\\';)
+            plain++;
+        buffer_add(out, (Str){rest.data, plain});
+        rest = str_drop(rest, plain);
+        if (!rest.size) break;
+        const char *start = rest.data;
+        uint32_t code = 0;
+        if (!utf8_take(&rest, &code))
+            buffer_puts(out, "\\ufffd");
+        else if (code == '"' || code == '\\')
+            buffer_printf(out, "\\%c", (char)code);
+        else if (code < 0xa0)
+            buffer_printf(out, "\\u%04x", code);
+        else
+            buffer_add(out, str_between(start, rest.data));
+    }
+    buffer_puts(out, "\"");
+}
+
+// printf would take most of the time of a large report.
+static void add_figure(Buffer *out, int64_t figure) {
+    char digits[24], *end = digits + sizeof digits, *first = end;
+    do *--first = (char)('0' + figure % 10);
+    while (figure /= 10);
+    buffer_add(out, str_between(first, end));
+}
+
+bool field_is_null(const Field *field) {
+    switch (field->kind) {
+    case FIELD_TEXT: return !field->text;
+    case FIELD_FIGURE: return field->figure < 0;
+    case FIELD_FRACTION: return field->fraction < 0;
+    case FIELD_SIDES: return !field->sides[0];
+    default: return false;
+    }
+}
+
+void json_add_field_value(Buffer *out, const Field *field) {
+    if (field_is_null(field)) {
+        buffer_puts(out, "null");
+        return;
+    }
+    switch (field->kind) {
+    case FIELD_TEXT: json_add_string(out, field->text); break;
+    case FIELD_FIGURE: add_figure(out, field->figure); break;
+    case FIELD_FRACTION: buffer_printf(out, "%.6g", field->fraction); break;
+    case FIELD_FLAG: buffer_puts(out, field->flag ? "true" : "false"); break;
+    case FIELD_SIDES:
+        buffer_printf(out, "[%d, %d, %d]", field->sides[0], field->sides[1], field->sides[2]);
+        break;
+    }
+}
+
+static void add_row(Buffer *out, const Row *row) {
+    Fields fields;
+    row_fields(row, &fields);
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        buffer_puts(out, i ? ", \"" : "{\"");
+        buffer_puts(out, fields.items[i].key);
+        buffer_puts(out, "\": ");
+        json_add_field_value(out, &fields.items[i]);
+    }
+    buffer_puts(out, "}");
+}
+
+void json_write_report(FILE *out, const Row *rows, size_t count, const StringVec *problems) {
+    Buffer text = {0};
+    buffer_printf(&text, "{\n  \"schema\": %d,\n  \"problems\": [", JSON_SCHEMA);
+    VEC_EACH (problem, problems) {
+        if (problem != problems->items) buffer_puts(&text, ", ");
+        json_add_string(&text, *problem);
+    }
+    buffer_puts(&text, "],\n  \"kernels\": [");
+    for (size_t i = 0; i < count; i++) {
+        buffer_puts(&text, i ? ",\n    " : "\n    ");
+        add_row(&text, &rows[i]);
+        fwrite(text.data, 1, text.size, out);
+        text.size = 0;
+    }
+    buffer_puts(&text, "\n  ]\n}\n");
+    fwrite(text.data, 1, text.size, out);
+    buffer_free(&text);
+}

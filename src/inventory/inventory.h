@@ -1,0 +1,58 @@
+// Gathers the kernels of anything that a user may name: binaries, folders, sources, PTX, logs, reports.
+#pragma once
+#include "base/map.h"
+#include "binary/kernel.h"
+#include "gpu/image.h"
+
+typedef VEC(Image) ImageVec;
+
+// Which kernels are wanted. Zeroed, it takes all of them.
+typedef struct {
+    ImageVec archs;     // built for one of these; without a suffix, any suffix will do
+    int gpu_arch;       // the code that a GPU of this architecture would run; 0 for no such choice
+    StringVec patterns; // see kernel_name_matches
+} Selection;
+
+typedef struct {
+    Selection selection;
+    StringVec compiler_flags; // for nvcc, or for ptxas if the input is PTX
+    bool assemble_ptx;        // run ptxas on embedded PTX wherever no cubin was selected beside it
+    int jobs;                 // 0 for one thread a core
+} InventoryOptions;
+
+typedef struct {
+    const char *mangled, *name;
+    bool wanted;
+} KnownName;
+
+// Zero it, set `arena` and `options`, add inputs, and finish.
+typedef struct {
+    Arena *arena;
+    const InventoryOptions *options;
+
+    KernelVec kernels;  // each has its `name`
+    StringVec problems; // inputs that could not be read in full
+    bool is_incomplete; // there is such an input; finding no kernel is a problem too, but not this
+    StringVec notes;
+    ImageVec images;       // each kind of code that was seen, selected or not
+    bool may_hide_images;  // logs and reports do not show what PTX was built
+    StringVec other_names; // of kernels that no pattern matched
+
+    Map name_index; // each mangled name is demangled and matched once
+    VEC(KnownName) names;
+    IntVec unlinked; // kernels that a device link may have replaced
+    size_t ptx_only_modules;
+} Inventory;
+
+// "-" is standard input.
+void inventory_add(Inventory *inventory, const char *path);
+void inventory_finish(Inventory *inventory);
+
+// Prints the notes and problems on stderr; returns whether there was no problem.
+bool inventory_tell(const Inventory *inventory);
+
+// Why the selection left no kernel, with what there is to choose from.
+const char *inventory_why_none(const Inventory *inventory);
+
+bool selection_takes_arch(const Selection *selection, int arch, char suffix);
+bool selection_takes_name(const Selection *selection, const char *name, const char *mangled);

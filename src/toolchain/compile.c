@@ -1,0 +1,116 @@
+#include "toolchain/compile.h"
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "toolchain/locate.h"
+
+static void add(Arena *arena, Process *process, const char *argument) {
+    VEC_PUSH(arena, &process->arguments, argument);
+}
+
+static bool begin(Arena *arena, const char *tool, Process *process, const char **folder, Error *error) {
+    const char *program = NULL;
+    if (!locate_tool(arena, tool, &program, error) || !temp_folder_create(arena, folder, error)) return false;
+    process_defer_signals();
+    *process = (Process){.capture = true};
+    add(arena, process, program);
+    VEC_PUSH(arena, &process->variables, arena_printf(arena, "TMPDIR=%s", *folder));
+    return true;
+}
+
+static void end(const char *folder) {
+    folder_remove(folder);
+    process_resume_signals();
+}
+
+static bool run(Arena *arena, const Process *process, const char *output, Compiled *compiled, Error *error) {
+    ProcessResult result;
+    if (!process_run(arena, process, &result, error)) return false;
+    compiled->log = str_of(arena_printf(arena, "%.*s%.*s", STR_ARG(result.output), STR_ARG(result.errors)));
+    const char *tool = path_name(process->arguments.items[0]);
+    if (result.status) return FAIL(error, "%s could not compile it", tool);
+    if (!file_exists(output)) return FAIL(error, "%s wrote no code with these flags", tool);
+    return file_read(arena, output, &compiled->code, error);
+}
+
+static Str flag_name(const char *flag) {
+    Str text = str_of(flag);
+    return str_split(&text, '=');
+}
+
+bool compile_flags_name_arch(const StringVec *flags) {
+    VEC_EACH (flag, flags)
+        if (str_in(flag_name(*flag), "-arch --gpu-architecture -gencode --generate-code -code --gpu-code"))
+            return true;
+    return false;
+}
+
+// Flags that were copied from a build name its outputs, which must not be overwritten.
+static void add_source_flags(Arena *arena, Process *process, const StringVec *flags) {
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (str_in(flag_name(flag), "-o --output-file -MF --dependency-output -MT --dependency-target-name"))
+            i += !strchr(flag, '=');
+        else if (str_in(str_of(flag), "-dc --device-c"))
+            add(arena, process, "-rdc=true");
+        else if (!str_in(
+                     str_of(flag),
+                     "-c --compile -dw --device-w -cubin --cubin -ptx --ptx -fatbin --fatbin -MD -MMD -MP"))
+            add(arena, process, flag);
+    }
+}
+
+bool compile_source(Arena *arena, const char *path, const StringVec *archs, const StringVec *flags,
+                    Compiled *compiled, Error *error) {
+    *compiled = (Compiled){0};
+    if (strpbrk(path, "$`\"\\"))
+        return FAIL(error, "nvcc hands file names to a shell, so it cannot be given one with $, `, \" or \\; "
+                           "rename the file");
+    Process process;
+    const char *folder = NULL;
+    if (!begin(arena, "nvcc", &process, &folder, error)) return false;
+    const char *output = arena_printf(arena, "%s/code.fatbin", folder);
+    add_source_flags(arena, &process, flags);
+    for (size_t i = 0; i < archs->count && !compile_flags_name_arch(flags); i++) {
+        const char *number = archs->items[i] + strlen("sm_");
+        add(arena, &process, arena_printf(arena, "-gencode=arch=compute_%s,code=sm_%s", number, number));
+    }
+    const char *const own[] = {"-fatbin", "-Xptxas=-v", "-o", output,
+                               path[0] == '-' ? arena_printf(arena, "./%s", path) : path};
+    for (size_t i = 0; i < COUNT_OF(own); i++) add(arena, &process, own[i]);
+    bool done = run(arena, &process, output, compiled, error);
+    end(folder);
+    return done;
+}
+
+static Str replace_all(Arena *arena, Str text, const char *old, const char *replacement) {
+    Buffer result = {0};
+    for (const char *found; text.size && (found = memmem(text.data, text.size, old, strlen(old)));) {
+        buffer_printf(&result, "%.*s%s", (int)(found - text.data), text.data, replacement);
+        text = str_drop(text, (size_t)(found - text.data) + strlen(old));
+    }
+    buffer_add(&result, text);
+    return buffer_finish(&result, arena);
+}
+
+bool compile_ptx(Arena *arena, const char *name, Str ptx, const char *arch, const StringVec *flags,
+                 Compiled *compiled, Error *error) {
+    *compiled = (Compiled){0};
+    Process process;
+    const char *folder = NULL;
+    if (!begin(arena, "ptxas", &process, &folder, error)) return false;
+    const char *input = arena_printf(arena, "%s/code.ptx", folder),
+               *output = arena_printf(arena, "%s/code.cubin", folder);
+    VEC_EACH (flag, flags) add(arena, &process, *flag);
+    const char *const own[] = {"-v", "-arch", arch, "-o", output, input};
+    for (size_t i = 0; i < COUNT_OF(own); i++) add(arena, &process, own[i]);
+    bool done = file_write(input, ptx, error) && run(arena, &process, output, compiled, error);
+    if (!done && str_contains(compiled->log, "Unresolved extern")) { // it was written for -rdc
+        add(arena, &process, "--compile-only");
+        done = run(arena, &process, output, compiled, error);
+    }
+    compiled->log = replace_all(arena, compiled->log, input, name);
+    end(folder);
+    return done;
+}
