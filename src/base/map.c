@@ -7,8 +7,7 @@ struct MapSlot {
 };
 
 static MapSlot *find_slot(const Map *map, Str key) {
-    uint64_t hash = 14695981039346656037U;
-    for (size_t i = 0; i < key.size; i++) hash = (hash ^ (unsigned char)key.data[i]) * 1099511628211U;
+    uint64_t hash = str_hash(key);
     for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
         MapSlot *slot = &map->slots[at & (map->capacity - 1)];
         if (!slot->used || str_equal(slot->key, key)) return slot;

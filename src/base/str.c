@@ -72,3 +72,10 @@ size_t str_distance(Str a, Str b) {
     free(row);
     return distance;
 }
+
+// FNV-1a.
+uint64_t str_hash(Str s) {
+    uint64_t hash = 14695981039346656037U;
+    for (size_t i = 0; i < s.size; i++) hash = (hash ^ (unsigned char)s.data[i]) * 1099511628211U;
+    return hash;
+}

@@ -42,3 +42,4 @@ Str str_split(Str *rest, char separator);
 bool str_to_int(Str s, int64_t *value);
 // The fewest insertions, deletions and replacements that turn one text into the other.
 size_t str_distance(Str a, Str b);
+uint64_t str_hash(Str s);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "cli/command.h"
+#include "wrap/shim.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,6 +54,9 @@ static int dispatch(int argc, char **argv) {
         print_help(stdout);
         return EXIT_FINE;
     }
+    // The wrapper's options come before the compiler's name, which may be a path.
+    if (!wants_help && (first[0] == '-' || strchr(first, '/') || strncmp(first, "nvcc", 4) == 0))
+        return command_nvcc.run(argc, argv);
     const Command *command = find_command(wants_help ? argv[2] : first);
     if (!command) return EXIT_CANNOT_TELL;
     if (!wants_help) return command->run(argc - 1, argv + 1);
@@ -61,6 +65,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 0 && shim_is_called(argv[0])) return shim_run(argc, argv);
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     note("cannot write the output: %s", strerror(errno));

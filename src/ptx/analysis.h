@@ -20,6 +20,10 @@ static inline const PtxStatement *analysis_statement(const Analysis *analysis, i
     return &analysis->function->statements.items[index];
 }
 
+static inline int analysis_function_index(const Analysis *analysis) {
+    return (int)(analysis->function - analysis->module->functions.items);
+}
+
 // How often the statement is expected to run.
 static inline double analysis_runs(const Analysis *analysis, int statement) {
     return analysis->frequency.of_block[analysis->cfg.block_of[statement]];

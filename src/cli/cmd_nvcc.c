@@ -1,0 +1,69 @@
+#include "base/process.h"
+#include "cli/command.h"
+#include "toolchain/locate.h"
+#include "wrap/wrapper.h"
+
+extern const Command command_nvcc;
+
+static int compile(Arena *arena, Compilation *compilation, int count, char **words) {
+    compilation->compiler = words[0];
+    for (int i = 1; i < count; i++) VEC_PUSH(arena, &compilation->arguments, words[i]);
+    Error error;
+    if (strcmp(words[0], "nvcc") == 0 && !locate_tool(arena, "nvcc", &compilation->compiler, &error)) {
+        note("%s", error.message);
+        return EXIT_CANNOT_TELL;
+    }
+    return wrapper_run(arena, compilation);
+}
+
+// Unlike the other commands, it gets the whole command line: its options come before its name.
+static int run(int argc, char **argv) {
+    static const struct option options[] = {{"remarks", no_argument, NULL, 'r'},
+                                            {"json-out", required_argument, NULL, 'j'},
+                                            {"place", required_argument, NULL, 'p'},
+                                            {0}};
+    Compilation compilation = {.options.supply = SUPPLY_HOOK};
+    int option = 0;
+    while ((option = next_option(&command_nvcc, argc, argv, "+", options)) >= 0) {
+        if (option == 'r') compilation.prints_remarks = true;
+        if (option == 'j') compilation.json_path = optarg;
+        if (option == 'p' &&
+            !(compilation.options.is_forced = placement_parse(optarg, &compilation.options.forced)))
+            return usage_error(&command_nvcc, "--place takes shared, table, registers or local, not '%s'",
+                               optarg);
+    }
+    if (option != OPTIONS_END) return options_exit_status(option);
+    if (optind == argc || (!strchr(argv[optind], '/') && !strstr(argv[optind], "nvcc")))
+        return usage_error(&command_nvcc, "these options must be followed by 'nvcc' or a path to it");
+    Arena arena = {0};
+    int status = compile(&arena, &compilation, argc - optind, argv + optind);
+    arena_free(&arena);
+    return status;
+}
+
+const Command command_nvcc = {
+    .name = "nvcc",
+    .summary = "compile as nvcc does, moving per-thread arrays on chip",
+    .help = "Usage: kernfit [OPTIONS] nvcc NVCC-ARGUMENTS\n"
+            "       kernfit [OPTIONS] /path/to/nvcc NVCC-ARGUMENTS\n"
+            "\n"
+            "Compiles as nvcc does, and moves per-thread arrays out of local memory where that is\n"
+            "safe and likely to pay. Messages, outputs and the exit status are nvcc's own.\n"
+            "\n"
+            "Options, which come before 'nvcc':\n"
+            "  --remarks         print each decision, with its reason\n"
+            "  --json-out FILE   write the decisions as JSON\n"
+            "  --place KIND      skip the cost model: move all that can safely go to shared, table or\n"
+            "                    registers, and nothing else; local moves nothing\n"
+            "\n"
+            "Variables that the built program reads:\n"
+            "  KERNFIT_DISABLE=1   run the original bodies\n"
+            "  KERNFIT_FORCE=1     run the moved bodies wherever they fit\n"
+            "  KERNFIT_VERBOSE=1   say which body each kernel runs\n"
+            "  KERNFIT_CARVEOUT=N  give moved bodies N percent of the SM's shared memory\n"
+            "\n"
+            "Examples:\n"
+            "  kernfit --remarks nvcc -arch=sm_90 histogram.cu -o histogram\n"
+            "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=kernfit\n",
+    .run = run,
+};

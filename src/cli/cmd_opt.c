@@ -1,0 +1,85 @@
+#include "base/file.h"
+#include "cli/command.h"
+#include "wrap/standalone.h"
+
+#include <stdlib.h>
+
+extern const Command command_opt;
+
+static bool read_block(const char *text, int *threads) {
+    int64_t product = 1, factor = 0;
+    Str rest = str_of(text);
+    for (int axis = 0; axis < 3 && (axis == 0 || rest.size); axis++) {
+        if (!str_to_int(str_split(&rest, ','), &factor) || factor < 1 || factor > 1024) return false;
+        product *= factor;
+    }
+    *threads = (int)product;
+    return !rest.size && product <= 1024;
+}
+
+static int read_arguments(Arena *arena, int argc, char **argv, PtxJob *job) {
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"arch", required_argument, NULL, 'a'},
+        {"block", required_argument, NULL, 'b'},  {"dynamic", no_argument, NULL, 'd'},
+        {"place", required_argument, NULL, 'p'},  {"json-out", required_argument, NULL, 'j'},
+        {"remarks", no_argument, NULL, 'r'},      {0}};
+    int option = 0;
+    while ((option = next_option(&command_opt, argc, argv, "-o:", options)) >= 0) {
+        if (option == 1 && job->input)
+            return usage_error(&command_opt, "give one input, not both '%s' and '%s'", job->input, optarg);
+        if (option == 1) job->input = optarg;
+        if (option == 'o') job->output = optarg;
+        if (option == 'a') job->arch = optarg;
+        if (option == 'd') job->options.supply = SUPPLY_CALLER;
+        if (option == 'j') job->json_path = optarg;
+        if (option == 'r') job->prints_remarks = true;
+        if (option == 'b' && !read_block(optarg, &job->options.block_threads))
+            return usage_error(&command_opt, "--block takes X[,Y,Z] with 1 to 1024 threads in all, not '%s'",
+                               optarg);
+        if (option == 'p' && !(job->options.is_forced = placement_parse(optarg, &job->options.forced)))
+            return usage_error(&command_opt, "--place takes shared, table, registers or local, not '%s'",
+                               optarg);
+    }
+    if (option != OPTIONS_END) return options_exit_status(option);
+    for (int i = optind; i < argc; i++) VEC_PUSH(arena, &job->ptxas_flags, argv[i]);
+    if (!job->input) return usage_error(&command_opt, "name the PTX file to read");
+    return job->output ? OPTIONS_END
+                       : usage_error(&command_opt, "name the output with -o; '-' is standard output");
+}
+
+static int run(int argc, char **argv) {
+    Arena arena = {0};
+    PtxJob job = {.options.supply = SUPPLY_STATIC};
+    Error error;
+    int status = read_arguments(&arena, argc, argv, &job);
+    if (status == OPTIONS_END) {
+        status = standalone_run(&arena, &job, &error) ? EXIT_FINE : EXIT_CANNOT_TELL;
+        if (status != EXIT_FINE) note("%s", error.message);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+const Command command_opt = {
+    .name = "opt",
+    .summary = "move per-thread arrays on chip in a PTX file",
+    .help = "Usage: kernfit opt IN.ptx -o OUT.ptx [OPTIONS] [-- PTXAS-FLAGS]\n"
+            "\n"
+            "The wrapper's rewrite on PTX alone, for NVRTC and the driver API. It needs ptxas.\n"
+            "Shared memory is declared in the kernel, for the block size in its .reqntid or .maxntid\n"
+            "or in --block. If nothing moves, the output equals the input.\n"
+            "\n"
+            "Options:\n"
+            "  -o, --output FILE  where to write; '-' is standard output, as it is standard input for IN\n"
+            "  --block X[,Y,Z]    the block size you launch with; larger blocks run the original body\n"
+            "  --dynamic          take dynamic shared memory instead: launches that pass the amount\n"
+            "                     which this command prints run the moved body, and others the original\n"
+            "  --arch sm_XX       the GPU to plan for (default: the file's .target)\n"
+            "  --place KIND       skip the cost model: shared, table, registers or local\n"
+            "  --remarks          print each decision, with its reason\n"
+            "  --json-out FILE    write the decisions as JSON\n"
+            "\n"
+            "Example:\n"
+            "  kernfit opt histogram.ptx -o fast.ptx --block 128 --remarks\n",
+    .run = run,
+};

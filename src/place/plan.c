@@ -1,0 +1,342 @@
+#include "place/plan.h"
+
+#include "gpu/occupancy.h"
+#include "place/cells.h"
+#include "place/hazards.h"
+#include "place/rounding.h"
+#include "place/table.h"
+#include "place/work.h"
+#include "ptx/calls.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    // A kernel needs about this many registers besides an array's.
+    WORKING_REGISTERS = 6,
+    // The launch that a plan is judged by, since the real one is not known yet.
+    TYPICAL_SM_COUNT = 100,
+    TYPICAL_BLOCKS = 100000,
+};
+
+typedef struct {
+    int object;
+    double merit; // cycles saved for each byte of shared memory
+} Candidate;
+
+typedef struct {
+    Arena *arena;
+    Plan *plan;
+    const Analysis *analysis;
+    const Arch *arch;
+    KernfitWork outside_frame;
+    bool *promoted, *unrolled;
+    int64_t registers_taken;
+    VEC(Candidate) candidates; // for shared memory
+} Planner;
+
+static const char *const placement_names[PLACE_COUNT] = {"local", "registers", "table", "shared"};
+
+const char *placement_name(Placement placement) {
+    return placement_names[placement];
+}
+
+bool placement_parse(const char *name, Placement *placement) {
+    for (*placement = 0; *placement < PLACE_COUNT; ++*placement)
+        if (strcmp(name, placement_names[*placement]) == 0) return true;
+    return false;
+}
+
+static int object_count(const Plan *plan) {
+    return (int)plan->analysis->frame.objects.count;
+}
+
+// What ptxas reports is the frame, plus the spill slots (each stored at least once) and the frames of
+// callees that it copied in. So a size that those cannot explain shows that it kept the frame.
+static bool ptxas_kept_frame(Arena *arena, const Analysis *analysis, const Kernel *before) {
+    enum { PADDING = 16 };
+    if (!analysis->frame.bytes || before->frame_bytes < analysis->frame.bytes) return false;
+    int64_t others = kernel_all_spill_stores(before) > 0 ? kernel_all_spill_stores(before) + PADDING : 0;
+    CallGraph graph;
+    calls_walk(arena, analysis->module, analysis_function_index(analysis), &graph);
+    for (size_t i = 1; !before->provisional && i < graph.functions.count; i++)
+        VEC_EACH (variable, &analysis->module->functions.items[graph.functions.items[i]].variables)
+            if (variable->space == PTX_LOCAL) others += (variable->bytes + PADDING - 1) / PADDING * PADDING;
+    return before->frame_bytes > others;
+}
+
+// Warps that fit a register file, which is the same on every GPU since sm_50; so is this limit, which
+// holds for the embedded PTX too. Equal warps mean equal occupancy and an equal largest block.
+static int register_limit(const Kernel *before) {
+    int limit = before->registers < 32 ? 32 : (before->registers + 7) / 8 * 8;
+    while (512 / (limit + 8) == 512 / limit) limit += 8;
+    if (before->register_cap > 0 && limit > before->register_cap) limit = before->register_cap;
+    return limit > 255 ? 255 : limit;
+}
+
+static KernfitWork total_work(const Planner *planner) {
+    KernfitWork work = planner->outside_frame;
+    for (int object = 0; object < object_count(planner->plan); object++)
+        work_add_object(&work, planner->analysis, object, &planner->plan->objects[object]);
+    return work;
+}
+
+static KernfitChoice predict_on(const Plan *plan, const Arch *arch, int block_threads) {
+    KernfitDevice device = {TYPICAL_SM_COUNT, arch->shared_per_sm, arch->shared_opt_in, arch->shared_reserved,
+                            arch->number >= 70};
+    KernfitLaunch launch = {
+        .warps = (block_threads + WARP_SIZE - 1) / WARP_SIZE,
+        .blocks = TYPICAL_BLOCKS,
+        .blocks_per_sm = occupancy_of(arch, kernel_footprint(plan->before), block_threads).blocks_per_sm,
+        .static_shared = (int)fmax(0, (double)plan->before->shared_bytes),
+        .fixed_carveout = -1};
+    // Without the hook nobody opts in to more memory, or sets a carve-out.
+    if (plan->options.supply == SUPPLY_STATIC) device.shared_per_block = arch->shared_per_block - 16;
+    if (plan->slab_bytes > device.shared_per_block) return (KernfitChoice){0, -1, 0};
+    launch.added_shared = kernfit_added_shared((int)plan->slab_bytes, launch.warps);
+    if (plan->options.supply != SUPPLY_HOOK)
+        launch.fixed_carveout =
+            (int)fmin(100, 100.0 * launch.blocks_per_sm *
+                               kernfit_block_bytes(&device, launch.static_shared + launch.added_shared) /
+                               device.shared_per_sm);
+    return kernfit_choose(&plan->original, &plan->moved, &device, &launch);
+}
+
+KernfitChoice plan_predict(const Plan *plan, int block_threads) {
+    const Arch *arch = arch_by_number(plan->before->arch);
+    return arch ? predict_on(plan, arch, block_threads) : (KernfitChoice){0, -1, 0};
+}
+
+static int known_block(const Plan *plan) {
+    int bound = plan->analysis->function->max_threads, stated = plan->options.block_threads;
+    return stated && (!bound || stated < bound) ? stated : bound;
+}
+
+typedef struct {
+    bool fits;    // for at least one of the likely launches
+    double worth; // the sum of log(gain) over them; where one would lose the hook runs the original, so it
+                  // adds 0
+} Score;
+
+static Score score(const Planner *planner) {
+    const Plan *plan = planner->plan;
+    int known = known_block(plan);
+    bool is_exact = plan->options.supply == SUPPLY_STATIC || plan->options.block_threads;
+    // Code for nvcc's default target mostly runs, from its PTX, on newer GPUs.
+    const Arch *archs[] = {planner->arch, plan->options.supply == SUPPLY_HOOK && planner->arch->number < 80
+                                              ? arch_by_number(90)
+                                              : NULL};
+    const int blocks[] = {known ? known : 256, is_exact ? 0 : 128, is_exact ? 0 : 32};
+    Score sum = {0};
+    for (size_t a = 0; a < COUNT_OF(archs) && archs[a]; a++) {
+        for (size_t b = 0; b < COUNT_OF(blocks); b++) {
+            double gain =
+                blocks[b] && (!known || blocks[b] <= known) ? predict_on(plan, archs[a], blocks[b]).gain : 0;
+            sum.fits |= gain > 0;
+            if (gain > KERNFIT_WORTHWHILE_GAIN) sum.worth += log(gain);
+        }
+    }
+    return sum;
+}
+
+static void place(Plan *plan, int object, Placement placement, const char *reason) {
+    ObjectPlan *entry = &plan->objects[object];
+    plan->counts[entry->placement]--;
+    plan->counts[placement]++;
+    if (entry->placement == PLACE_SHARED) plan->slab_bytes -= entry->layout.warp_bytes;
+    if (placement == PLACE_SHARED) plan->slab_bytes += entry->layout.warp_bytes;
+    entry->placement = placement;
+    entry->reason = reason;
+}
+
+void plan_abandon(Plan *plan, const char *reason) {
+    for (int object = 0; object < object_count(plan); object++)
+        if (plan->objects[object].placement != PLACE_LOCAL) place(plan, object, PLACE_LOCAL, reason);
+    plan->unrolling = (Unrolling){0};
+    plan->moved = plan->original;
+}
+
+// Each of these places the object, or returns why it cannot.
+
+static const char *try_table(Planner *planner, int object) {
+    const char *problem =
+        table_contents(planner->arena, planner->analysis, object, &planner->plan->objects[object].table);
+    if (!problem) problem = rounding_hazard_in_memory(planner->arena, planner->analysis, object);
+    if (!problem) place(planner->plan, object, PLACE_TABLE, "it is filled with constants and then only read");
+    return problem;
+}
+
+static const char *try_registers(Planner *planner, int object) {
+    const Analysis *analysis = planner->analysis;
+    Plan *plan = planner->plan;
+    VEC_EACH (index, &analysis->frame.objects.items[object].accesses)
+        if (analysis->frame.accesses.items[*index].is_volatile) return "it is volatile";
+    bool *unrolled = memcpy(ARENA_ARRAY(planner->arena, bool, analysis->cfg.loops.count), planner->unrolled,
+                            analysis->cfg.loops.count * sizeof(bool));
+    int cell_bytes = cells_choose_bytes(analysis, object);
+    int64_t registers = planner->registers_taken + cells_registers(analysis, object, cell_bytes);
+    const char *problem = unroll_select_loops(planner->arena, analysis, object, unrolled);
+    if (!problem && registers + WORKING_REGISTERS > plan->register_limit)
+        problem = "it needs more registers than the kernel can spare";
+    if (problem) return problem;
+    Unrolling unrolling;
+    planner->promoted[object] = true;
+    problem = rounding_hazard_in_registers(planner->arena, analysis, planner->promoted, unrolled);
+    if (!problem) problem = rounding_hazard_in_memory(planner->arena, analysis, object);
+    if (!problem) problem = unroll(planner->arena, analysis, planner->promoted, unrolled, &unrolling);
+    planner->promoted[object] = !problem;
+    if (problem) return problem;
+    planner->unrolled = unrolled;
+    planner->registers_taken = registers;
+    plan->unrolling = unrolling;
+    plan->objects[object].cell_bytes = cell_bytes;
+    place(plan, object, PLACE_REGISTERS,
+          unrolling.loops ? "its indexes are constants once its loops are unrolled"
+                          : "its indexes are constants");
+    return NULL;
+}
+
+static double busy_cycles(const Analysis *analysis, int object, const ObjectPlan *placed) {
+    KernfitWork work = {0};
+    work_add_object(&work, analysis, object, placed);
+    return work.instructions / 4 + work.cache_cycles + 1.6 * work.direct_sectors + 0.5 * work.local_sectors;
+}
+
+// Only proposes it: choose_shared decides among all the candidates.
+static const char *try_shared(Planner *planner, int object) {
+    Plan *plan = planner->plan;
+    if (plan->options.supply == SUPPLY_STATIC && !known_block(plan))
+        return "the block size is not known (give --block, or use --dynamic)";
+    const char *problem = rounding_hazard_in_memory(planner->arena, planner->analysis, object);
+    if (problem) return problem;
+    ObjectPlan *entry = &plan->objects[object];
+    entry->layout = slab_choose_layout(planner->analysis, object);
+    ObjectPlan moved = {.placement = PLACE_SHARED, .layout = entry->layout};
+    double saved =
+        busy_cycles(planner->analysis, object, entry) - busy_cycles(planner->analysis, object, &moved);
+    VEC_PUSH(planner->arena, &planner->candidates,
+             (Candidate){object, saved / (double)entry->layout.warp_bytes});
+    return NULL;
+}
+
+static bool is_only_math_scratch(const Analysis *analysis, int object) {
+    VEC_EACH (index, &analysis->frame.objects.items[object].accesses)
+        if (!analysis->frequency
+                 .is_math_slow_path[analysis->cfg.block_of[analysis->frame.accesses.items[*index].statement]])
+            return false;
+    return true;
+}
+
+static void consider_object(Planner *planner, int object) {
+    static const struct {
+        Placement placement;
+        const char *(*attempt)(Planner *, int);
+    } preferences[] = {
+        {PLACE_TABLE, try_table}, {PLACE_REGISTERS, try_registers}, {PLACE_SHARED, try_shared}};
+    const PlanOptions *options = &planner->plan->options;
+    const char *problem = object_hazard(planner->arena, planner->analysis, object);
+    if (!problem && is_only_math_scratch(planner->analysis, object))
+        problem = "it is scratch for huge arguments of sin, cos or tan, and rarely used";
+    bool is_barred = problem;
+    for (size_t i = 0; !is_barred && i < COUNT_OF(preferences); i++) {
+        Placement placement = preferences[i].placement;
+        if (options->is_forced && options->forced != placement) continue;
+        problem = options->ruled_out[placement] ? options->ruled_out[placement]
+                                                : preferences[i].attempt(planner, object);
+        if (!problem) return;
+    }
+    planner->plan->objects[object].reason = problem ? problem : "it was asked to stay";
+}
+
+static int by_merit(const void *left, const void *right) {
+    const Candidate *a = left, *b = right;
+    return a->merit == b->merit ? a->object - b->object : a->merit < b->merit ? 1 : -1;
+}
+
+static const char *why_shared(const Planner *planner, int object) {
+    bool diverges = false;
+    VEC_EACH (index, &planner->analysis->frame.objects.items[object].accesses)
+        diverges |=
+            address_dependence(planner->analysis, planner->analysis->frame.accesses.items[*index].statement) &
+            DIVERGENT;
+    if (planner->plan->options.is_forced) return "it was asked for";
+    return diverges ? "lanes may use different indexes"
+                    : "its traffic in local memory costs more than the room it takes";
+}
+
+// Tries each prefix of the candidates, best first, since one object may pay only together with the next.
+static void choose_shared(Planner *planner) {
+    Plan *plan = planner->plan;
+    if (planner->candidates.count)
+        qsort(planner->candidates.items, planner->candidates.count, sizeof(Candidate), by_merit);
+    plan->moved = total_work(planner);
+    double best = plan_moves_anything(plan) ? score(planner).worth : 0;
+    size_t taken = 0;
+    for (size_t i = 0; i < planner->candidates.count; i++) {
+        int object = planner->candidates.items[i].object;
+        place(plan, object, PLACE_SHARED, why_shared(planner, object));
+        plan->moved = total_work(planner);
+        Score now = score(planner);
+        if (!now.fits) {
+            place(plan, object, PLACE_LOCAL,
+                  arena_printf(planner->arena, "at %lld B a warp it does not fit in shared memory",
+                               (long long)plan->objects[object].layout.warp_bytes));
+        } else if (plan->options.is_forced || now.worth > best) {
+            best = now.worth;
+            taken = i + 1;
+        }
+    }
+    for (size_t i = taken; i < planner->candidates.count; i++)
+        if (plan->objects[planner->candidates.items[i].object].placement == PLACE_SHARED)
+            place(plan, planner->candidates.items[i].object, PLACE_LOCAL,
+                  "in shared memory it would save too little for the occupancy and L1 that it takes");
+    plan->moved = total_work(planner);
+    if (best <= 0 && !plan->options.is_forced) plan_abandon(plan, "moving it would gain too little");
+}
+
+static void lay_out_slab(Plan *plan) {
+    int64_t offset = 0;
+    for (int object = 0; object < object_count(plan); object++) {
+        if (plan->objects[object].placement != PLACE_SHARED) continue;
+        plan->objects[object].slab_offset = offset;
+        offset += plan->objects[object].layout.warp_bytes;
+    }
+    plan->static_warps = (known_block(plan) + WARP_SIZE - 1) / WARP_SIZE;
+}
+
+static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
+    if (!plan->has_frame) return "ptxas keeps it out of local memory";
+    if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
+    const char *hazard = kernel_hazard(arena, plan->analysis);
+    if (hazard) return hazard;
+    hazard = shared_memory_hazard(arena, plan->analysis);
+    if (hazard) plan->options.ruled_out[PLACE_SHARED] = hazard;
+    // The hook selects the moved body through dynamic shared memory, whatever is in that body.
+    return plan->options.supply == SUPPLY_HOOK ? hazard : NULL;
+}
+
+void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, const PlanOptions *options,
+                 Plan *plan) {
+    size_t count = analysis->frame.objects.count;
+    *plan = (Plan){.analysis = analysis,
+                   .before = before,
+                   .options = *options,
+                   .objects = ARENA_ARRAY(arena, ObjectPlan, count),
+                   .has_frame = ptxas_kept_frame(arena, analysis, before),
+                   .counts = {[PLACE_LOCAL] = (int)count},
+                   .register_limit = register_limit(before)};
+    const char *reason = reason_to_leave_kernel(arena, plan);
+    for (size_t object = 0; object < count; object++) plan->objects[object].reason = reason;
+    if (reason) return;
+    Planner planner = {.arena = arena,
+                       .plan = plan,
+                       .analysis = analysis,
+                       .arch = arch_by_number(before->arch),
+                       .outside_frame = work_outside_frame(arena, analysis),
+                       .promoted = ARENA_ARRAY(arena, bool, count),
+                       .unrolled = ARENA_ARRAY(arena, bool, analysis->cfg.loops.count)};
+    plan->original = total_work(&planner);
+    for (int object = 0; object < (int)count; object++) consider_object(&planner, object);
+    choose_shared(&planner);
+    lay_out_slab(plan);
+}

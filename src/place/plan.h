@@ -1,0 +1,66 @@
+// Decides where each of a kernel's frame objects lives. Runs no subprocess.
+#pragma once
+#include "binary/kernel.h"
+#include "place/slab.h"
+#include "place/unroll.h"
+#include "runtime/launch_model.h"
+
+typedef enum { PLACE_LOCAL, PLACE_REGISTERS, PLACE_TABLE, PLACE_SHARED, PLACE_COUNT } Placement;
+
+// "local", "registers", "table" or "shared".
+const char *placement_name(Placement placement);
+bool placement_parse(const char *name, Placement *placement);
+
+// Where the shared memory comes from.
+typedef enum {
+    SUPPLY_HOOK,   // the launch hook adds it, if it finds that worthwhile
+    SUPPLY_CALLER, // whoever launches the kernel may add it
+    SUPPLY_STATIC, // it is declared in the kernel, for a block size that is known or stated
+} Supply;
+
+typedef struct {
+    Supply supply;
+    int block_threads; // as the user stated it, or 0
+    bool is_forced;    // skip the cost model: what can go to `forced` does, and the rest stays
+    Placement forced;
+    // For each placement: NULL, or why an earlier attempt with it was rejected.
+    const char *ruled_out[PLACE_COUNT];
+} PlanOptions;
+
+typedef struct {
+    Placement placement;
+    const char *reason;
+    SlabLayout layout;   // shared
+    int64_t slab_offset; // shared
+    Str table;           // table: its bytes, from position 0
+    int cell_bytes;      // registers: how much of the object each one holds
+} ObjectPlan;
+
+typedef struct {
+    const Analysis *analysis;
+    const Kernel *before; // what ptxas made of the original
+    PlanOptions options;
+    ObjectPlan *objects; // one for each FrameObject
+    bool has_frame;      // false if ptxas removed the frame, so that the objects are no concern
+    int counts[PLACE_COUNT];
+    Unrolling unrolling; // has no copies unless something goes to registers
+    int64_t slab_bytes;  // for each warp
+    int static_warps;    // SUPPLY_STATIC: the warps that the slab has room for
+    int register_limit;  // the most that cost the original body no occupancy
+    KernfitWork original, moved;
+} Plan;
+
+// `before` must have its architecture, registers and stack.
+void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, const PlanOptions *options,
+                 Plan *plan);
+
+static inline bool plan_moves_anything(const Plan *plan) {
+    return plan->counts[PLACE_REGISTERS] + plan->counts[PLACE_TABLE] + plan->counts[PLACE_SHARED] > 0;
+}
+
+// Leaves every object that was to move where it is, for this reason.
+void plan_abandon(Plan *plan, const char *reason);
+
+// What the launch hook would find for a large grid of such blocks, on a GPU of the kernel's architecture.
+// It runs the moved body if the gain is above KERNFIT_WORTHWHILE_GAIN.
+KernfitChoice plan_predict(const Plan *plan, int block_threads);

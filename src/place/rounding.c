@@ -1,0 +1,237 @@
+#include "place/rounding.h"
+
+#include "ptx/calls.h"
+#include "ptx/instruction.h"
+
+// A product, and a sum that takes it as an operand.
+typedef struct {
+    int product, sum;
+} Pair;
+
+typedef VEC(Pair) Pairs;
+
+static bool is_float(const PtxStatement *statement) {
+    return ptx_type(statement, 0).kind == 'f';
+}
+
+bool is_unrounded(const PtxStatement *statement) {
+    return ptx_is(statement, "mul add sub") && is_float(statement) && !ptx_has(statement, "rn rz rm rp");
+}
+
+static bool is_approximate(const PtxStatement *statement) {
+    return is_float(statement) && ptx_has(statement, "approx full");
+}
+
+// ptxas expands an approximate operation into steps of which the last may be a multiply.
+static bool may_end_in_product(const PtxStatement *statement) {
+    return (ptx_is(statement, "mul") && is_unrounded(statement)) || is_approximate(statement);
+}
+
+static bool function_is_fragile(const PtxFunction *function) {
+    VEC_EACH (statement, &function->statements)
+        if (may_end_in_product(statement)) return true;
+    return false;
+}
+
+bool has_fragile_arithmetic(const Analysis *analysis) {
+    VEC_EACH (statement, &analysis->function->statements)
+        if (ptx_is(statement, "call")) return true;
+    return function_is_fragile(analysis->function);
+}
+
+static bool passes_value_on(const PtxStatement *statement) {
+    PtxType to = ptx_type(statement, 0), from = ptx_type(statement, 1);
+    return ptx_is(statement, "mov neg abs selp") ||
+           (ptx_is(statement, "cvt") && to.kind == 'f' && from.kind == 'f' && to.bytes == from.bytes);
+}
+
+// A multiply by 2, 4 or 8 or their inverses can be merged into the one before, which rounds tiny results
+// differently.
+static bool scales_slightly(const Analysis *analysis, const PtxStatement *statement) {
+    for (int i = 1; str_starts_with(statement->opcode, "mul") && i < statement->operand_count; i++) {
+        Value factor = operand_value(&statement->operands[i], ptx_type(statement, 0), analysis->constants);
+        uint64_t exponent = factor.bits >> 23 & 0xff;
+        if (factor.is_known && ptx_type(statement, 0).bytes == 4 && !(factor.bits & 0x7fffff) &&
+            exponent >= 124 && exponent <= 130)
+            return true;
+    }
+    return false;
+}
+
+static bool can_absorb(const Analysis *analysis, const PtxStatement *statement) {
+    return is_unrounded(statement) && (!ptx_is(statement, "mul") || scales_slightly(analysis, statement));
+}
+
+static Pairs find_pairs(Arena *arena, const Analysis *analysis) {
+    const PtxFunction *function = analysis->function;
+    Pairs pairs = {0};
+    int *reached_from = indexes_of_none(arena, function->registers.count);
+    IntVec pending = {0};
+    for (int product = 0; product < (int)function->statements.count; product++) {
+        if (!may_end_in_product(analysis_statement(analysis, product)) ||
+            !cfg_is_reachable(&analysis->cfg, product))
+            continue;
+        VEC_EACH (reg, &analysis_statement(analysis, product)->writes) VEC_PUSH(arena, &pending, *reg);
+        while (pending.count) {
+            int reg = pending.items[--pending.count];
+            if (reached_from[reg] == product) continue;
+            reached_from[reg] = product;
+            VEC_EACH (use, &function->registers.items[reg].uses) {
+                const PtxStatement *user = analysis_statement(analysis, *use);
+                if (can_absorb(analysis, user)) VEC_PUSH(arena, &pairs, (Pair){product, *use});
+                if (passes_value_on(user))
+                    VEC_EACH (copy, &user->writes) VEC_PUSH(arena, &pending, *copy);
+            }
+        }
+    }
+    return pairs;
+}
+
+static bool any_marked(const IntVec *registers, const bool *marked) {
+    VEC_EACH (reg, registers)
+        if (marked[*reg]) return true;
+    return false;
+}
+
+static bool all_foldable(const Analysis *analysis, const PtxStatement *statement, const bool *foldable) {
+    VEC_EACH (reg, &statement->reads)
+        if (*reg != statement->guard && !foldable[*reg] && !analysis->constants[*reg].is_known) return false;
+    for (int i = 1; i < statement->operand_count; i++)
+        if (statement->operands[i].kind == PTX_SYMBOL) return false;
+    return true;
+}
+
+static bool stores_foldable(const Analysis *analysis, int object, const bool *foldable) {
+    VEC_EACH (index, &analysis->frame.objects.items[object].accesses) {
+        const FrameAccess *access = &analysis->frame.accesses.items[*index];
+        const PtxOperand *data = &analysis_statement(analysis, access->statement)->operands[1];
+        for (int i = 0; access->is_store && i < access->width; i++) {
+            int reg = data->count ? data->items[i].reg : data->reg;
+            if (reg == NONE || foldable[reg] || analysis->constants[reg].is_known) return true;
+        }
+    }
+    return false;
+}
+
+static bool may_fold(const Analysis *analysis, int index, const bool *foldable, const bool *object_folds) {
+    const PtxStatement *statement = analysis_statement(analysis, index);
+    int access = analysis->frame.access_of[index];
+    if (access != NONE) return object_folds[analysis->frame.accesses.items[access].object];
+    if (ptx_address(statement)) return false;
+    if (all_foldable(analysis, statement, foldable)) return true;
+    // One constant operand can be enough: 0 * x, 0 & x, a select whose condition is known.
+    if (ptx_is(statement, "selp")) return any_marked(&statement->reads, foldable);
+    return !is_float(statement) && ptx_is(statement, "mul mad and or shl shr min max div rem") &&
+           any_marked(&statement->reads, foldable);
+}
+
+// The registers that may turn into constants when the loops are unrolled and the objects (NULL for none)
+// are promoted. It errs towards too many.
+static bool *find_foldable(Arena *arena, const Analysis *analysis, const bool *unrolled,
+                           const bool *promoted) {
+    const PtxFunction *function = analysis->function;
+    bool *foldable = ARENA_ARRAY(arena, bool, function->registers.count);
+    bool *is_touched = ARENA_ARRAY(arena, bool, function->registers.count);
+    for (int i = 0; i < (int)function->statements.count; i++) {
+        bool is_inside = false;
+        for (int loop = analysis->cfg.blocks.items[analysis->cfg.block_of[i]].loop; loop != NONE;
+             loop = analysis->cfg.loops.items[loop].parent)
+            is_inside |= unrolled[loop];
+        VEC_EACH (reg, &analysis_statement(analysis, i)->writes) is_touched[*reg] |= is_inside;
+    }
+    bool *object_folds = ARENA_ARRAY(arena, bool, analysis->frame.objects.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int object = 0; promoted && object < (int)analysis->frame.objects.count; object++)
+            object_folds[object] = promoted[object] && stores_foldable(analysis, object, foldable);
+        for (int i = 0; i < (int)function->statements.count; i++) {
+            const PtxStatement *statement = analysis_statement(analysis, i);
+            if (!statement->writes.count || !may_fold(analysis, i, foldable, object_folds)) continue;
+            bool is_new = analysis->frame.access_of[i] != NONE || any_marked(&statement->reads, foldable);
+            VEC_EACH (reg, &statement->writes) {
+                if (foldable[*reg] || analysis->constants[*reg].is_known || !(is_new || is_touched[*reg]))
+                    continue;
+                foldable[*reg] = changed = true;
+            }
+        }
+    }
+    return foldable;
+}
+
+static bool approximates_foldable(const Analysis *analysis, const bool *foldable) {
+    VEC_EACH (statement, &analysis->function->statements)
+        if (is_approximate(statement) && any_marked(&statement->reads, foldable)) return true;
+    return false;
+}
+
+// Whether ptxas might find the loop's count, and so remove it.
+static bool may_unroll_fully(const Analysis *analysis, int loop) {
+    if (analysis->trips[loop].most) return true;
+    VEC_EACH (b, &analysis->cfg.loops.items[loop].blocks) {
+        int condition = cfg_condition(&analysis->cfg, *b);
+        if (condition != NONE && loop_exits_from(&analysis->cfg, loop, *b) &&
+            !analysis->dependence.of_register[condition])
+            return true;
+    }
+    return false;
+}
+
+static bool unrolling_may_join(const Analysis *analysis, Pair pair, int loop) {
+    const Cfg *cfg = &analysis->cfg;
+    int from = cfg->block_of[pair.product], to = cfg->block_of[pair.sum];
+    bool has_product = loop_contains(cfg, loop, from), has_sum = loop_contains(cfg, loop, to);
+    int from_order = cfg->blocks.items[from].order, to_order = cfg->blocks.items[to].order;
+    bool goes_round = from == to ? pair.sum <= pair.product : to_order < from_order;
+    if (from == to && !goes_round) return false;
+    if (has_product && has_sum && goes_round) return true;
+    int loop_order = cfg->blocks.items[cfg->loops.items[loop].header].order;
+    bool is_between = goes_round || (from_order < loop_order && loop_order < to_order);
+    return (has_product || has_sum || is_between) && may_unroll_fully(analysis, loop);
+}
+
+const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, int object) {
+    const Cfg *cfg = &analysis->cfg;
+    bool *is_open = ARENA_ARRAY(arena, bool, cfg->loops.count),
+         *may_vanish = ARENA_ARRAY(arena, bool, cfg->loops.count);
+    IntVec loops = {0};
+    VEC_EACH (index, &analysis->frame.objects.items[object].accesses) {
+        int block = cfg->block_of[analysis->frame.accesses.items[*index].statement];
+        for (int loop = cfg->blocks.items[block].loop; loop != NONE; loop = cfg->loops.items[loop].parent) {
+            if (is_open[loop] || cfg->loops.items[loop].never_unrolls) continue;
+            is_open[loop] = true;
+            may_vanish[loop] = may_unroll_fully(analysis, loop);
+            VEC_PUSH(arena, &loops, loop);
+        }
+    }
+    if (!loops.count || !function_is_fragile(analysis->function)) return NULL;
+    const bool *foldable = find_foldable(arena, analysis, may_vanish, NULL);
+    if (approximates_foldable(analysis, foldable))
+        return "an approximate operation could be folded differently if ptxas unrolled a loop further";
+    Pairs pairs = find_pairs(arena, analysis);
+    VEC_EACH (pair, &pairs) {
+        const PtxStatement *product = analysis_statement(analysis, pair->product);
+        bool differs = any_marked(&product->reads, foldable) && all_foldable(analysis, product, foldable);
+        VEC_EACH (loop, &loops) differs |= unrolling_may_join(analysis, *pair, *loop);
+        if (differs)
+            return arena_printf(
+                arena,
+                "ptxas could fuse the product at PTX line %d differently if it unrolled a loop further",
+                product->line);
+    }
+    return NULL;
+}
+
+const char *rounding_hazard_in_registers(Arena *arena, const Analysis *analysis, const bool *promoted,
+                                         const bool *unrolled) {
+    CallGraph graph;
+    calls_walk(arena, analysis->module, analysis_function_index(analysis), &graph);
+    // ptxas may inline a callee, whose instructions we do not round.
+    for (size_t f = 1; f < graph.functions.count; f++)
+        VEC_EACH (statement, &analysis->module->functions.items[graph.functions.items[f]].statements)
+            if (is_unrounded(statement) || is_approximate(statement))
+                return "a function that it calls has arithmetic that ptxas may fuse";
+    if (find_pairs(arena, analysis).count) return "the kernel has products that ptxas may fuse";
+    if (approximates_foldable(analysis, find_foldable(arena, analysis, unrolled, promoted)))
+        return "an approximate operation could gain a constant operand";
+    return NULL;
+}

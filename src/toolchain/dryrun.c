@@ -1,0 +1,45 @@
+#include "toolchain/dryrun.h"
+
+#include "base/process.h"
+
+static bool is_assignment(const char *line) {
+    size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+    return name > 0 && line[name] == '=';
+}
+
+bool nvcc_dry_run(Arena *arena, const char *nvcc, const StringVec *arguments, DryRun *run, Error *error) {
+    *run = (DryRun){0};
+    Process process = {.capture = true};
+    VEC_PUSH(arena, &process.arguments, nvcc);
+    VEC_PUSH(arena, &process.arguments, "--dryrun");
+    VEC_EACH (argument, arguments) VEC_PUSH(arena, &process.arguments, *argument);
+    ProcessResult result;
+    if (!process_run(arena, &process, &result, error)) return false;
+    if (result.status != 0) return FAIL(error, "%.*s", STR_ARG(str_trim(result.errors)));
+    for (Str rest = result.errors; rest.size;) {
+        Str line = str_split(&rest, '\n');
+        if (!str_starts_with(line, "#$ ")) continue;
+        const char *text = arena_copy(arena, line.data + 3, line.size - 3);
+        StringVec *list = !run->steps.count && is_assignment(text) ? &run->variables : &run->steps;
+        VEC_PUSH(arena, list, text);
+    }
+    return true;
+}
+
+const char *dry_run_variable(const DryRun *run, const char *name) {
+    const char *value = NULL;
+    VEC_EACH (variable, &run->variables) {
+        Str rest = str_of(*variable);
+        if (str_is(str_split(&rest, '='), name)) value = *variable + strlen(name) + 1;
+    }
+    return value;
+}
+
+bool dry_run_has_step(const DryRun *run, const char *program, const char *word) {
+    VEC_EACH (step, &run->steps) {
+        Str rest = str_of(*step), command = str_split(&rest, ' ');
+        if (str_ends_with(command, "\"")) command.size--;
+        if (str_ends_with(command, program) && strstr(*step, word)) return true;
+    }
+    return false;
+}

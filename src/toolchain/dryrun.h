@@ -1,0 +1,19 @@
+// What nvcc says that it would do.
+#pragma once
+#include "base/error.h"
+#include "base/str.h"
+#include "base/vec.h"
+
+typedef struct {
+    StringVec variables; // NAME=VALUE, as its profile sets them, in order
+    StringVec steps;     // shell commands
+} DryRun;
+
+// Fails if nvcc cannot be run or rejects the arguments.
+bool nvcc_dry_run(Arena *arena, const char *nvcc, const StringVec *arguments, DryRun *run, Error *error);
+
+// The last value that the profile gives a variable, or NULL.
+const char *dry_run_variable(const DryRun *run, const char *name);
+
+// Whether some step runs a program of this name with `word` in its command; "" matches any.
+bool dry_run_has_step(const DryRun *run, const char *program, const char *word);

@@ -1,0 +1,10 @@
+// The C++ text that is added to nvcc's generated host code.
+#pragma once
+#include "base/buffer.h"
+#include "wrap/optimize.h"
+
+// An initialiser of KernfitBody for each kernel with a moved body.
+void hook_write_bodies(const Optimized *optimized, Buffer *out);
+
+// The whole hook, around initialisers from any number of architectures.
+void hook_write(Str bodies, Buffer *out);

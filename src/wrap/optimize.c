@@ -1,0 +1,89 @@
+#include "wrap/optimize.h"
+
+#include "base/file.h"
+#include "place/rewrite.h"
+
+static bool moves_anything(const Optimized *result) {
+    VEC_EACH (plan, &result->plans)
+        if (plan_moves_anything(plan)) return true;
+    return false;
+}
+
+static const char *find_regression(const Plan *plan, const Kernel *after) {
+    const Kernel *before = plan->before;
+    if (!after) return "the kernel was missing after the rewrite";
+    // Each body has its own spill instructions.
+    int bodies = plan_keeps_original(plan) ? 2 : 1;
+    if (kernel_all_spill_stores(after) > bodies * kernel_all_spill_stores(before) ||
+        kernel_all_spill_loads(after) > bodies * kernel_all_spill_loads(before) ||
+        after->frame_bytes > before->frame_bytes)
+        return "the rewrite added spills";
+    if (kernel_largest_block(after) < kernel_largest_block(before))
+        return "the rewrite lowered the largest block";
+    if (after->registers > before->registers && after->registers > plan->register_limit)
+        return "the rewrite took registers that cost occupancy";
+    // ptxas would then be free to fuse through it.
+    if (bodies == 2 && after->frame_bytes < plan->analysis->frame.bytes)
+        return "ptxas dropped the original frame after the rewrite";
+    return NULL;
+}
+
+// Registers are the likeliest cause, and shared memory the next best place.
+static void retreat(Arena *arena, Plan *plan, const char *reason) {
+    if (!plan->counts[PLACE_REGISTERS]) {
+        plan_abandon(plan, reason);
+        return;
+    }
+    PlanOptions options = plan->options;
+    options.ruled_out[PLACE_REGISTERS] = reason;
+    plan_kernel(arena, plan->analysis, plan->before, &options, plan);
+}
+
+static void plan_module(Arena *arena, const Cubin *before, const PlanOptions *options, Optimized *result) {
+    const PtxModule *module = result->module;
+    const Kernel **kernels = ARENA_ARRAY(arena, const Kernel *, module->functions.count);
+    VEC_EACH (kernel, &before->kernels) {
+        int index = map_get(&module->function_index, str_of(kernel->mangled));
+        if (index != NONE) kernels[index] = kernel;
+    }
+    for (size_t index = 0; index < module->functions.count; index++) {
+        if (!kernels[index] || !module->functions.items[index].is_defined) continue;
+        Analysis *analysis = ARENA_NEW(arena, Analysis);
+        *analysis = (Analysis){.module = module, .function = &module->functions.items[index]};
+        if (kernels[index]->frame_bytes > 0) ptx_analyse(arena, module, analysis->function, analysis);
+        Plan plan;
+        plan_kernel(arena, analysis, kernels[index], options, &plan);
+        VEC_PUSH(arena, &result->plans, plan);
+    }
+}
+
+bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const Cubin *before,
+              const PlanOptions *options, const char *stem, Optimized *result, Error *error) {
+    *result = (Optimized){.module = module};
+    plan_module(arena, before, options, result);
+    const char *ptx_path = arena_printf(arena, "%s.ptx", stem),
+               *cubin_path = arena_printf(arena, "%s.cubin", stem);
+    // Each round that is rejected takes a step back, and a plan has only two to take.
+    while (moves_anything(result)) {
+        Str ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
+        if (!file_write(ptx_path, ptx, error)) return false;
+        Cubin after;
+        Error complaint;
+        bool assembles = ptxas_assemble(arena, ptxas, ptx_path, cubin_path, &after, &complaint),
+             is_accepted = true;
+        VEC_EACH (plan, &result->plans) {
+            if (!plan_moves_anything(plan)) continue;
+            const char *reason =
+                assembles ? find_regression(plan, cubin_find_kernel(&after, plan->before->mangled))
+                          : arena_printf(arena, "the rewrite did not assemble (%s)", complaint.message);
+            if (reason) retreat(arena, plan, reason);
+            is_accepted &= !reason;
+        }
+        if (!is_accepted) continue;
+        result->ptx = ptx;
+        result->ptx_path = ptx_path;
+        result->cubin_path = cubin_path;
+        break;
+    }
+    return true;
+}

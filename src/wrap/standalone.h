@@ -1,0 +1,16 @@
+// The rewrite on a PTX file of its own, with no host code and so no hook.
+#pragma once
+#include "base/error.h"
+#include "place/plan.h"
+
+typedef struct {
+    const char *input, *output;
+    const char *arch; // NULL for the file's own target
+    StringVec ptxas_flags;
+    PlanOptions options;
+    bool prints_remarks;
+    const char *json_path; // or NULL
+} PtxJob;
+
+// The output is written whole or not at all.
+bool standalone_run(Arena *arena, const PtxJob *job, Error *error);

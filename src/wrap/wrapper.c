@@ -1,0 +1,162 @@
+#include "wrap/wrapper.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "toolchain/dryrun.h"
+#include "wrap/decisions.h"
+#include "wrap/workspace.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+enum { CANNOT_RUN = 2 };
+
+static bool has_argument(const Compilation *compilation, const char *spellings) {
+    VEC_EACH (argument, &compilation->arguments)
+        if (str_in(str_of(*argument), spellings)) return true;
+    return false;
+}
+
+static void add_user_arguments(Arena *arena, const Compilation *compilation, Process *process) {
+    VEC_EACH (argument, &compilation->arguments) VEC_PUSH(arena, &process->arguments, *argument);
+}
+
+static Process plain_process(Arena *arena, const Compilation *compilation) {
+    Process process = {0};
+    VEC_PUSH(arena, &process.arguments, compilation->compiler);
+    add_user_arguments(arena, compilation, &process);
+    return process;
+}
+
+// Releases `kernels`. `passed_through` is NULL, or why nothing was looked at.
+static void report(Arena *arena, const Compilation *compilation, json_t *kernels,
+                   const char *passed_through) {
+    if (compilation->prints_remarks) decisions_print_remarks(arena, kernels);
+    json_t *document = json_document();
+    json_object_set_new(document, "kernels", kernels);
+    json_set_text(document, "passed_through", passed_through);
+    Error error;
+    if (!compilation->json_path)
+        json_decref(document);
+    else if (!json_save(document, compilation->json_path, &error))
+        note("%s", error.message);
+}
+
+static int pass_through(Arena *arena, const Compilation *compilation, const char *reason) {
+    report(arena, compilation, json_array(), reason);
+    Process process = plain_process(arena, compilation);
+    Error error;
+    process_replace(arena, &process, &error);
+    note("%s", error.message);
+    return CANNOT_RUN;
+}
+
+static const char *reason_not_to_ask(const Compilation *compilation) {
+    if (!strstr(path_name(compilation->compiler), "nvcc")) return "the compiler is not nvcc";
+    if (getenv(WORKSPACE_VARIABLE)) return "kernfit is already wrapping this compilation";
+    if (has_argument(compilation, "- /dev/stdin")) return "the source comes from standard input";
+    if (has_argument(compilation, "-dryrun --dryrun")) return "this is a dry run";
+    return NULL;
+}
+
+static const char *reason_not_to_wrap(const DryRun *run) {
+    if (!dry_run_has_step(run, "fatbinary", "--embedded-fatbin"))
+        return "there is no host code to launch from";
+    if (dry_run_has_step(run, "fatbinary", "kind=nvvm")) return "link-time optimisation makes the code later";
+    if (dry_run_has_step(run, "fatbinary", "--dont-merge-basicblocks")) return "this is a debug build";
+    return NULL;
+}
+
+// With its profile, nvcc puts its own folder first in PATH. So it runs without one, and is given the
+// variables that the profile would have set.
+static Process wrapped_process(Arena *arena, const Compilation *compilation, const DryRun *run,
+                               const Workspace *workspace) {
+    Process process = {0};
+    VEC_PUSH(arena, &process.arguments, compilation->compiler);
+    if (!has_argument(compilation, "-noprof --dont-use-profile")) {
+        const char *libdevice = dry_run_variable(run, "NVVMIR_LIBRARY_DIR"),
+                   *top = dry_run_variable(run, "TOP");
+        VEC_PUSH(arena, &process.arguments, "-noprof");
+        VEC_PUSH(arena, &process.arguments, "-ldir");
+        VEC_PUSH(arena, &process.arguments,
+                 libdevice ? libdevice : arena_printf(arena, "%s/nvvm/libdevice", top ? top : ""));
+    }
+    add_user_arguments(arena, compilation, &process);
+    VEC_EACH (variable, &run->variables) {
+        VEC_PUSH(arena, &process.variables, *variable);
+        // Build systems read the toolkit's layout from these lines.
+        if (has_argument(compilation, "-v --verbose")) fprintf(stderr, "#$ %s\n", *variable);
+    }
+    VEC_PUSH(arena, &process.variables,
+             arena_printf(arena, "PATH=%s:%s", workspace->folder, workspace->tool_path));
+    VEC_PUSH(arena, &process.variables, arena_printf(arena, WORKSPACE_VARIABLE "=%s", workspace->folder));
+    // nvcc's own temporary files then go with ours, even if it is killed.
+    VEC_PUSH(arena, &process.variables, arena_printf(arena, "TMPDIR=%s", workspace->folder));
+    return process;
+}
+
+// If plain nvcc succeeds where we failed, the fault was ours. If it fails too, the user has already
+// seen the messages once.
+static bool plain_nvcc_succeeds(Arena *arena, const Compilation *compilation, const Workspace *workspace) {
+    if (has_argument(compilation, "-run --run") || !workspace_was_changed(arena, workspace)) return false;
+    Process process = plain_process(arena, compilation);
+    process.capture = true;
+    VEC_PUSH(arena, &process.variables, arena_printf(arena, "TMPDIR=%s", workspace->folder));
+    ProcessResult result;
+    return process_run(arena, &process, &result, &(Error){0}) && result.status == 0;
+}
+
+static ProcessResult run_wrapped(Arena *arena, const Compilation *compilation, const DryRun *run,
+                                 const Workspace *workspace) {
+    Process process = wrapped_process(arena, compilation, run, workspace);
+    ProcessResult result;
+    Error error;
+    if (!process_run(arena, &process, &result, &error)) {
+        if (!process_pending_signal()) note("%s", error.message);
+        return (ProcessResult){.status = CANNOT_RUN};
+    }
+    if (result.status != 0 && plain_nvcc_succeeds(arena, compilation, workspace)) {
+        note("the build failed with our changes, and was done again with plain nvcc");
+        report(arena, compilation, json_array(), "the build failed with our changes");
+        return (ProcessResult){0};
+    }
+    json_t *kernels = json_array();
+    if (result.status == 0) workspace_collect_decisions(arena, workspace, kernels);
+    if (process_pending_signal())
+        json_decref(kernels);
+    else
+        report(arena, compilation, kernels, NULL);
+    return result;
+}
+
+int wrapper_run(Arena *arena, const Compilation *compilation) {
+    const char *reason = reason_not_to_ask(compilation);
+    if (reason) return pass_through(arena, compilation, reason);
+    DryRun run;
+    Error error;
+    if (!nvcc_dry_run(arena, compilation->compiler, &compilation->arguments, &run, &error))
+        return pass_through(arena, compilation, "nvcc rejects the command");
+    if (!dry_run_has_step(&run, "cicc", ""))
+        return pass_through(arena, compilation, "no CUDA source is compiled");
+    reason = reason_not_to_wrap(&run);
+    if (reason && compilation->prints_remarks) note("nothing is moved: %s", reason);
+    if (reason) return pass_through(arena, compilation, reason);
+
+    const char *profile_path = dry_run_variable(&run, "PATH"), *own_path = getenv("PATH");
+    Workspace workspace = {.tool_path = profile_path ? profile_path
+                                        : own_path   ? own_path
+                                                     : "",
+                           .options = compilation->options,
+                           .wants_decisions = compilation->prints_remarks || compilation->json_path};
+    process_defer_signals();
+    if (!workspace_create(arena, &workspace, &error)) {
+        process_resume_signals();
+        note("%s; using plain nvcc", error.message);
+        return pass_through(arena, compilation, error.message);
+    }
+    ProcessResult result = run_wrapped(arena, compilation, &run, &workspace);
+    workspace_remove(&workspace);
+    process_resume_signals();
+    if (result.signal) raise(result.signal);
+    return result.status;
+}
