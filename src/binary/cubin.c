@@ -14,6 +14,7 @@ enum {
     ANNOTATION_SPILL = 1,
     ANNOTATION_BYTES = 8,
     ANNOTATIONS_WRAP_AT = 8192, // the list's length in bytes is a u16
+    SMALLEST_INSTRUCTION_BYTES = 8,
     LARGEST_DIMENSION = 1024,
 };
 
@@ -326,6 +327,8 @@ static void finish_kernel(Reader *reader, const CubinFunction *function, Kernel 
         kernel->stack_bytes = kernel->frame_bytes;
     if (function->spill_store_bytes == UNKNOWN) return;
 
+    bool may_have_wrapped = text->code.size / SMALLEST_INSTRUCTION_BYTES >= ANNOTATIONS_WRAP_AT;
+    if (kernel->stack_bytes != 0 && !may_have_wrapped) return;
     size_t accesses = sass_count_local_accesses(kernel->arch, text->code);
     kernel->spills_are_partial = kernel->stack_bytes > 0 && accesses >= text->annotated + ANNOTATIONS_WRAP_AT;
     // These toolkits record a stack of 0 for recursion and alloca, but the code gives them away.

@@ -6,15 +6,19 @@
 #include <inttypes.h>
 #include <lz4.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
-static char *room_for(Unpacker *unpacker, size_t size) {
-    if (!unpacker->buffer || size > unpacker->capacity) {
-        free(unpacker->buffer);
-        unpacker->buffer = checked_realloc(NULL, size);
-        unpacker->capacity = size;
-    }
-    return unpacker->buffer;
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+void unpacker_reserve(Unpacker *unpacker, size_t size) {
+    if (unpacker->buffer && size <= unpacker->capacity) return;
+    free(unpacker->buffer);
+    unpacker->buffer = checked_realloc(NULL, size);
+    unpacker->capacity = size;
+    // Faulting a large buffer in page by page is slow.
+    size_t skipped = -(uintptr_t)unpacker->buffer % HUGE_PAGE_BYTES;
+    if (size > skipped + HUGE_PAGE_BYTES) madvise(unpacker->buffer + skipped, size - skipped, MADV_HUGEPAGE);
 }
 
 static bool unpack_lz4(Str stored, char *into, size_t size, Error *error) {
@@ -39,7 +43,8 @@ bool device_code_unpack(const DeviceCode *code, Unpacker *unpacker, Str *bytes, 
         if (code->unpacked_size > LARGEST_UNPACKED_BYTES)
             return FAIL(error, "too large: it would unpack to %" PRIu64 " bytes, and the limit is 1 GiB",
                         code->unpacked_size);
-        char *into = room_for(unpacker, code->unpacked_size);
+        unpacker_reserve(unpacker, code->unpacked_size);
+        char *into = unpacker->buffer;
         bool unpacked = code->packing == PACKED_LZ4
                             ? unpack_lz4(code->stored, into, code->unpacked_size, error)
                             : unpack_zstd(unpacker, code->stored, into, code->unpacked_size, error);

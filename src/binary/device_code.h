@@ -33,4 +33,6 @@ typedef struct {
 
 // `bytes` lasts until the unpacker is used again. PTX comes without its final NULs.
 bool device_code_unpack(const DeviceCode *code, Unpacker *unpacker, Str *bytes, Error *error);
+// Saves growing step by step. Room that is never used costs no memory.
+void unpacker_reserve(Unpacker *unpacker, size_t size);
 void unpacker_free(Unpacker *unpacker);

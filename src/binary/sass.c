@@ -30,11 +30,14 @@ bool sass_local_access(int arch, Str code, uint32_t offset, LocalAccess *access)
 
 size_t sass_count_local_accesses(int arch, Str code) {
     size_t count = 0;
-    if (arch >= FIRST_WIDE_ARCH)
+    if (arch >= FIRST_WIDE_ARCH) {
+        // This runs over every instruction of a library, so most are dismissed by their low byte alone.
         for (size_t at = 0; at < code.size; at += WIDE_BYTES)
-            count += is_local(true, opcode_at(true, code, at));
-    else if (arch >= FIRST_NARROW_ARCH)
+            if (((unsigned char)code.data[at] | (WIDE_LDL ^ WIDE_STL_SM120)) == (WIDE_STL & 0xff))
+                count += is_local(true, opcode_at(true, code, at));
+    } else if (arch >= FIRST_NARROW_ARCH) {
         for (size_t at = 0; at < code.size; at += NARROW_BYTES)
             count += at % BUNDLE_BYTES && is_local(false, opcode_at(false, code, at));
+    }
     return count;
 }

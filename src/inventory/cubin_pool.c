@@ -17,6 +17,7 @@ typedef struct {
     const Mapping *file;
     CubinTask *tasks;
     size_t count;
+    uint64_t total_bytes, largest_buffer;
     atomic_size_t next;
 } Pool;
 
@@ -49,6 +50,7 @@ static void *work(void *argument) {
     Worker *worker = argument;
     Pool *pool = worker->pool;
     Unpacker unpacker = {0};
+    unpacker_reserve(&unpacker, pool->largest_buffer);
     for (size_t index; (index = pool->next++) < pool->count;) {
         run_task(&worker->arena, &unpacker, &pool->tasks[index]);
         mapping_release(pool->file, pool->tasks[index].code->stored);
@@ -61,24 +63,29 @@ static uint64_t lesser(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-static size_t thread_count(const CubinTask *tasks, size_t count, int jobs) {
-    uint64_t total = 0, largest = 1;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t size = lesser(tasks[i].code->unpacked_size, LARGEST_UNPACKED_BYTES);
-        total += size;
-        if (size > largest) largest = size;
+static void measure(Pool *pool) {
+    for (size_t i = 0; i < pool->count; i++) {
+        const DeviceCode *code = pool->tasks[i].code;
+        if (code->unpacked_size > LARGEST_UNPACKED_BYTES) continue;
+        pool->total_bytes += code->unpacked_size;
+        if (code->packing != PACKED_PLAIN && code->unpacked_size > pool->largest_buffer)
+            pool->largest_buffer = code->unpacked_size;
     }
+}
+
+static size_t thread_count(const Pool *pool, int jobs) {
     cpu_set_t cores;
     if (jobs <= 0) jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    uint64_t affordable = BUFFER_BUDGET / largest < 2 ? 2 : BUFFER_BUDGET / largest;
-    return lesser(lesser(lesser((uint64_t)jobs, MOST_THREADS), lesser(count, affordable)),
-                  1 + total / BYTES_WORTH_A_THREAD);
+    uint64_t useful = lesser(pool->count, 1 + pool->total_bytes / BYTES_WORTH_A_THREAD);
+    uint64_t affordable = BUFFER_BUDGET / (pool->largest_buffer + 1);
+    return lesser(lesser((uint64_t)jobs, MOST_THREADS), lesser(useful, affordable < 2 ? 2 : affordable));
 }
 
 void cubin_pool_run(Arena *arena, const Mapping *file, CubinTask *tasks, size_t count, int jobs) {
-    Pool pool = {file, tasks, count, 0};
+    Pool pool = {.file = file, .tasks = tasks, .count = count};
+    measure(&pool);
     Worker workers[MOST_THREADS] = {{.pool = &pool}};
-    size_t wanted = thread_count(tasks, count, jobs), started = 1;
+    size_t wanted = thread_count(&pool, jobs), started = 1;
     // This thread works too, so the tasks get done even if no other can be started.
     for (; started < wanted; started++) {
         workers[started].pool = &pool;

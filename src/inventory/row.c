@@ -50,6 +50,16 @@ static Concern concern_of(const Row *row) {
     return row->occupancy > 0 && row->occupancy < low_occupancy ? CONCERN_LOW_OCCUPANCY : CONCERN_NONE;
 }
 
+static double weight_of(const Row *row) {
+    switch (row->concern) {
+    case CONCERN_NONE: return row->kernel->registers;
+    case CONCERN_LOW_OCCUPANCY: return -row->occupancy;
+    case CONCERN_SPILLS:
+        return (double)(kernel_all_spill_stores(row->kernel) + kernel_all_spill_loads(row->kernel));
+    default: return (double)row->kernel->stack_bytes;
+    }
+}
+
 Row row_of(const Kernel *kernel, const Assumptions *assumptions) {
     Row row = {
         .kernel = kernel,
@@ -68,22 +78,13 @@ Row row_of(const Kernel *kernel, const Assumptions *assumptions) {
     if (row.arch && kernel->registers != UNKNOWN) add_occupancy(&row, assumptions);
     if (row.arch && kernel->stack_bytes != UNKNOWN) add_reserve(&row, assumptions);
     row.concern = concern_of(&row);
+    row.weight = weight_of(&row);
     return row;
-}
-
-static double weight_of(const Row *row) {
-    switch (row->concern) {
-    case CONCERN_NONE: return row->kernel->registers;
-    case CONCERN_LOW_OCCUPANCY: return -row->occupancy;
-    case CONCERN_SPILLS:
-        return (double)(kernel_all_spill_stores(row->kernel) + kernel_all_spill_loads(row->kernel));
-    default: return (double)row->kernel->stack_bytes;
-    }
 }
 
 int row_compare_concern(const Row *a, const Row *b) {
     if (a->concern != b->concern) return a->concern > b->concern ? -1 : 1;
-    return (weight_of(a) < weight_of(b)) - (weight_of(a) > weight_of(b));
+    return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
 const char *concern_name(Concern concern) {

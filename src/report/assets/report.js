@@ -37,6 +37,7 @@ const columns = [
   { title: "Reserves", value: (k) => k.reserved_bytes, show: (v) => (v ? bytes(v) : "\u2013"), hint: "Device memory set aside for its stack" },
   { title: "File", value: (k) => k.file, show: (v) => v.split("/").pop(), words: true, hint: "Where it was found" },
 ];
+if (kernels.every((k) => k.file === kernels[0].file)) columns.pop();
 
 const view = { listed: [], drawn: 0, column: null, descending: false };
 const collator = new Intl.Collator("en", { numeric: true });
