@@ -225,5 +225,7 @@ const char *container_why_empty(Str bytes) {
     if (archive_has_magic(bytes)) return "host-only: no member of the archive holds CUDA device code";
     if (container_has_magic(bytes))
         return "host-only: it holds no CUDA device code (its kernels may be in a library that it loads)";
+    if (str_starts_with(bytes, "PK\3\4") || str_starts_with(bytes, "\x1f\x8b"))
+        return "unrecognised: it is a zip or gzip file; unpack it first";
     return "unrecognised: it is no executable, library, object, archive, fatbin or cubin";
 }

@@ -8,6 +8,7 @@
 enum {
     SYMBOL_IS_KERNEL = 0x10,
     SECTION_IS_CAPSULE = 0x10000000, // a second copy of the code that sm_100 and later carry
+    OLDEST_ARCH = 10,
     NO_REGISTER_CAP = 255,
     SHARED_RESERVE = 1024,
     FIRST_TOOLKIT_WITH_SPILLS = 126,
@@ -360,6 +361,7 @@ bool cubin_read(Arena *arena, Str bytes, Cubin *cubin, Error *error) {
     if (!elf_view_is_cubin(bytes))
         return FAIL(error, "corrupt: an ELF file for a CPU stands where a cubin should");
     cubin_read_target(&reader.elf, cubin);
+    if (cubin->arch < OLDEST_ARCH) return FAIL(error, "corrupt: the cubin names no architecture");
 
     reader.texts = ARENA_ARRAY(&reader.scratch, Text, reader.elf.section_count);
     for (size_t i = 0; i < reader.elf.section_count; i++) reader.texts[i].function = -1;

@@ -78,7 +78,7 @@ static const char *outline_of(Arena *arena, const char *mangled) {
     while (isdigit((unsigned char)*rest)) {
         char *identifier = NULL;
         size_t size = strtoul(rest, &identifier, 10);
-        if (strnlen(identifier, size) < size) break;
+        if (!size || strnlen(identifier, size) < size) break;
         buffer_printf(&outline, "%s%.*s", outline.size ? "::" : "", (int)size, identifier);
         rest = identifier + size;
     }

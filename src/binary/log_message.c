@@ -4,18 +4,42 @@
 #include "gpu/arch.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 // Far above any real figure, and small enough that sums of them stay within an int64_t.
 static const int64_t largest_figure = INT32_MAX;
 
-// Takes `phrase`, in either case and after any space, from the start of `text`.
+static bool is_blank(char c) {
+    return c == ' ' || c == '\n';
+}
+
+// Terminals and mail programs wrap long lines, so a line break counts as a space.
+static Str after_blanks(Str text) {
+    enum { LONGEST_GAP = 3 };
+    for (int i = 0; i < LONGEST_GAP && text.size && is_blank(text.data[0]); i++) text = str_drop(text, 1);
+    return text;
+}
+
+// Takes `phrase`, in either case and after any blanks, from the start of `text`.
 static bool take(Str *text, const char *phrase) {
-    Str rest = str_drop(*text, text->size && text->data[0] == ' ');
-    size_t size = strlen(phrase);
-    if (rest.size < size || strncasecmp(rest.data, phrase, size) != 0) return false;
-    *text = str_drop(rest, size);
+    Str rest = after_blanks(*text);
+    for (; *phrase; phrase++) {
+        if (!rest.size || tolower((unsigned char)*phrase) !=
+                              (is_blank(rest.data[0]) ? ' ' : tolower((unsigned char)rest.data[0])))
+            return false;
+        rest = *phrase == ' ' ? after_blanks(rest) : str_drop(rest, 1);
+    }
+    *text = rest;
     return true;
+}
+
+// Takes the rest of the line up to `end`, and `end` itself unless it is a space.
+static Str take_until(Str *text, char end) {
+    Str taken = {text->data, 0};
+    while (taken.size < text->size && text->data[taken.size] != end && text->data[taken.size] != '\n')
+        taken.size++;
+    *text = str_drop(*text, taken.size);
+    if (text->size && !is_blank(text->data[0])) *text = str_drop(*text, 1);
+    return taken;
 }
 
 static bool is_name_character(char c) {
@@ -24,11 +48,9 @@ static bool is_name_character(char c) {
 
 // A name in quotation marks may be demangled, and so hold anything.
 static Str take_name(Str *text) {
-    if (take(text, "'")) return str_split(text, '\'');
-    take(text, "");
-    Str name = {text->data, 0};
-    while (name.size < text->size && text->data[name.size] != ' ') name.size++;
-    *text = str_drop(*text, name.size);
+    if (take(text, "'")) return take_until(text, '\'');
+    *text = after_blanks(*text);
+    Str name = take_until(text, ' ');
     if (str_ends_with(name, ":")) name.size--;
     return name;
 }
@@ -36,7 +58,7 @@ static Str take_name(Str *text) {
 static bool take_number(Str *text, int64_t *value) {
     Str rest = *text;
     int base = take(&rest, "0x") ? 16 : 10;
-    take(&rest, "");
+    rest = after_blanks(rest);
     size_t size = 0;
     for (*value = 0; size < rest.size; size++) {
         int c = tolower((unsigned char)rest.data[size]);
@@ -98,7 +120,7 @@ static bool take_figure(Str *text, LogMessage *message) {
 
 static void take_link_target(Str *text, LogMessage *message) {
     if (take(text, "(target:"))
-        arch_parse_name(str_trim(str_split(text, ')')), &message->arch, &message->arch_suffix);
+        arch_parse_name(str_trim(take_until(text, ')')), &message->arch, &message->arch_suffix);
 }
 
 static bool take_figures(Str *text, LogMessage *message) {
@@ -156,21 +178,21 @@ static bool take_message(Str *text, LogMessage *message) {
     return take(text, "Compile time =") || take_figures(text, message);
 }
 
-bool log_message_next(Str *line, LogMessage *message) {
-    while (line->size) {
-        if (isalnum((unsigned char)line->data[0])) {
+bool log_message_next(Str *text, LogMessage *message) {
+    while (text->size && text->data[0] != '\n') {
+        if (isalnum((unsigned char)text->data[0])) {
             *message = (LogMessage){.arch = UNKNOWN};
             for (int i = 0; i < FIGURE_COUNT; i++) message->figures[i] = UNKNOWN;
-            Str rest = *line;
+            Str rest = *text;
             if (take_message(&rest, message)) {
-                *line = rest;
+                *text = rest;
                 return true;
             }
         }
         size_t word = 1;
-        while (is_name_character(line->data[0]) && word < line->size && is_name_character(line->data[word]))
+        while (is_name_character(text->data[0]) && word < text->size && is_name_character(text->data[word]))
             word++;
-        *line = str_drop(*line, word);
+        *text = str_drop(*text, word);
     }
     return false;
 }

@@ -38,5 +38,6 @@ typedef struct {
     int64_t figures[FIGURE_COUNT];
 } LogMessage;
 
-// Finds the next message in `line`, and leaves what follows it there.
-bool log_message_next(Str *line, LogMessage *message);
+// Finds the next message that starts on the first line of `text`, and leaves what follows it there. If
+// there is none, `text` is left at the end of that line.
+bool log_message_next(Str *text, LogMessage *message);

@@ -27,7 +27,8 @@ typedef struct {
     Queue wants_frame, wants_usage;
     Queue just_begun; // old versions print no properties between an entry and its usage
     int last_function, last_kernel;
-    LogMessage link; // nvlink's line that named the kernel whose figures come next
+    int steps_in_order, kernels_in_order; // see forget_lost_lines
+    LogMessage link;                      // nvlink's line that named the kernel whose figures come next
 } Job;
 
 typedef struct {
@@ -54,6 +55,10 @@ static int queue_take(Reader *reader, Queue *queue) {
         mark_mixed(reader, queue->members.items[queue->doubted]);
     queue->doubted = --queue->members.count;
     return UNCERTAIN;
+}
+
+static void queue_clear(Queue *queue) {
+    queue->members.count = queue->doubted = 0;
 }
 
 static Str entry_key(Reader *reader, Str name, int arch) {
@@ -99,7 +104,7 @@ static void read_properties(Reader *reader, Job *job, const LogMessage *message)
     Str key = job_key(reader, job, message->name);
     int index = map_get(&reader->latest_entry, key);
     job->link = *message;
-    job->just_begun.members.count = job->just_begun.doubted = 0;
+    queue_clear(&job->just_begun);
     if (index >= 0 && !reader->functions.items[index].has_usage) {
         Function *function = &reader->functions.items[index];
         int namesake = function->namesake;
@@ -178,13 +183,31 @@ static void read_usage(Reader *reader, Job *job, const LogMessage *message) {
     // A log that was filtered with grep has no line for the frame.
     if (!job->wants_usage.members.count && job->wants_frame.members.count == 1 &&
         job->wants_frame.members.items[0] == index)
-        job->wants_frame.members.count = job->wants_frame.doubted = 0;
+        queue_clear(&job->wants_frame);
     if (index == UNCERTAIN || reader->functions.items[index].is_confused) return;
     apply_usage(&reader->functions.items[index], message);
     job->last_kernel = index;
 }
 
+// Whoever waits for a line that was lost would put every later kernel in doubt. Once several kernels
+// have gone by with their lines together and in order, the jobs are no longer mixing, and the wait ends.
+static void forget_lost_lines(Job *job, LogMessageKind kind) {
+    enum { CONVINCING_KERNELS = 3 };
+    static const LogMessageKind order[] = {LOG_ENTRY, LOG_PROPERTIES, LOG_FRAME, LOG_USAGE};
+    if (kind == order[job->steps_in_order]) {
+        job->steps_in_order = (job->steps_in_order + 1) % (int)COUNT_OF(order);
+        job->kernels_in_order += kind == LOG_USAGE;
+    } else if (job->steps_in_order || kind == LOG_USAGE) {
+        job->steps_in_order = kind == LOG_ENTRY;
+        job->kernels_in_order = 0;
+    }
+    if (kind != LOG_ENTRY || job->kernels_in_order < CONVINCING_KERNELS) return;
+    queue_clear(&job->wants_frame);
+    queue_clear(&job->wants_usage);
+}
+
 static void read_message(Reader *reader, Job *job, const LogMessage *message) {
+    forget_lost_lines(job, message->kind);
     switch (message->kind) {
     case LOG_MODULE: job->last_kernel = job->last_function = NOBODY; break;
     case LOG_ENTRY: read_entry(reader, job, message); break;
@@ -203,7 +226,7 @@ static void read_message(Reader *reader, Job *job, const LogMessage *message) {
 // MSBuild writes "3>" before a job's lines, or before the first of each run of them.
 static Str job_number(Str line) {
     enum { LONGEST_PREFIX = 64 };
-    for (size_t at = 0, start = 0; at < line.size && at < LONGEST_PREFIX; at++) {
+    for (size_t at = 0, start = 0; at < line.size && at < LONGEST_PREFIX && line.data[at] != '\n'; at++) {
         if (line.data[at] == '>' && at > start && (!start || line.data[start - 1] == ' '))
             return (Str){line.data + start, at - start};
         if (!isdigit((unsigned char)line.data[at])) start = at + 1;
@@ -272,15 +295,17 @@ static KernelVec collect_kernels(Reader *reader) {
 }
 
 PtxasLog ptxas_log_read(Arena *arena, Str text) {
-    Reader reader = {.arena = arena};
+    Reader reader = {.arena = arena, .line = 1};
     PtxasLog log = {0};
     int job = find_job(&reader, str_of(""));
     for (Str rest = log_text_clean(&reader.scratch, text); rest.size;) {
-        Str line = str_split(&rest, '\n'), number = job_number(line);
-        reader.line++;
+        const char *start = rest.data;
+        Str number = job_number(rest);
         if (number.size) job = find_job(&reader, number);
-        for (LogMessage message; log_message_next(&line, &message); log.message_count++)
+        for (LogMessage message; log_message_next(&rest, &message); log.message_count++)
             read_message(&reader, &reader.jobs.items[job], &message);
+        rest = str_drop(rest, 1);
+        for (; start != rest.data; start++) reader.line += *start == '\n';
     }
     log.kernels = collect_kernels(&reader);
     log.first_mixed_line = reader.first_mixed_line;

@@ -65,6 +65,15 @@ static void fold_grid(const Arch *arch, int64_t grid[3]) {
     }
 }
 
+// Where the grid's own shape cannot be folded to fit, it is laid out afresh.
+static void fit_grid(const Arch *arch, int64_t grid[3]) {
+    fold_grid(arch, grid);
+    if (grid[0] <= arch->max_grid[0] && grid[1] <= arch->max_grid[1] && grid[2] <= arch->max_grid[2]) return;
+    grid[0] = launch_volume(grid);
+    grid[1] = grid[2] = 1;
+    fold_grid(arch, grid);
+}
+
 static void repair_shared(const Arch *arch, Launch *launch) {
     int64_t fixed = launch->static_shared > 0 ? launch->static_shared : 0;
     if (fixed <= arch->shared_opt_in && launch->dynamic_shared > arch->shared_opt_in - fixed)
@@ -105,7 +114,7 @@ bool launch_nearest(const Device *device, const Launch *launch, Launch *nearest)
     }
     shrink_block(arch, nearest);
     for (int axis = 0; axis < 3; axis++) nearest->grid[axis] = divide_up(covered[axis], nearest->block[axis]);
-    fold_grid(arch, nearest->grid);
+    fit_grid(arch, nearest->grid);
     if (nearest->required_cluster[0] > 0) memset(nearest->cluster, 0, sizeof nearest->cluster);
     for (int axis = 0; axis < 3; axis++) {
         int side = launch_cluster_side(nearest, axis);

@@ -118,7 +118,9 @@ static void tell(Arena *arena, const char *message) {
     note("%s", terminal_safe(arena, arena_copy(arena, line.data, line.size)));
     while (rest.size) {
         line = str_split(&rest, '\n');
-        fprintf(stderr, "  %s\n", terminal_safe(arena, arena_copy(arena, line.data, line.size)));
+        char *copy = arena_copy(arena, line.data, line.size);
+        for (char *tab = copy; (tab = strchr(tab, '\t'));) *tab = ' ';
+        fprintf(stderr, "  %s\n", terminal_safe(arena, copy));
     }
 }
 

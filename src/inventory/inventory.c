@@ -46,7 +46,10 @@ static void add_saved_report(Inventory *inventory, Arena *scratch, const char *n
 
 static bool is_text(Str bytes) {
     enum { SAMPLE = 4096 };
-    return text_is_utf16(bytes) || !memchr(bytes.data, '\0', bytes.size < SAMPLE ? bytes.size : SAMPLE);
+    Str sample = {bytes.data, bytes.size < SAMPLE ? bytes.size : SAMPLE};
+    // A terminal capture can have a stray NUL in it.
+    return text_is_utf16(bytes) || !memchr(sample.data, '\0', sample.size) ||
+           str_contains(sample, "ptxas info");
 }
 
 static void add_contents(Inventory *inventory, Arena *scratch, const char *name, const Mapping *file) {

@@ -3,7 +3,9 @@
 #include "render/json.h"
 
 bool saved_report_is_one(Str text) {
-    return str_starts_with(str_trim(text), "{") || str_starts_with(text, "<<<<<<< ");
+    Str inside = str_trim(str_drop(str_trim(text), 1));
+    bool is_object = str_starts_with(str_trim(text), "{") && (!inside.size || strchr("\"}<", inside.data[0]));
+    return is_object || str_starts_with(text, "<<<<<<< ");
 }
 
 // Reads members of one kernel, and remembers the first that makes no sense.
@@ -21,7 +23,7 @@ static int64_t figure_from(Members *members, const char *key, const json_t *valu
 }
 
 static int64_t size_at(Members *members, const char *key) {
-    return figure_from(members, key, json_object_get(members->object, key), UINT32_MAX);
+    return figure_from(members, key, json_object_get(members->object, key), 1LL << 48);
 }
 
 static int count_at(Members *members, const char *key) {

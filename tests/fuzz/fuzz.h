@@ -1,0 +1,8 @@
+#pragma once
+#include "binary/kernel.h"
+
+// Each fuzz_NAME.c defines this. It aborts if the input breaks a promise.
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+// Does with the kernels what the commands do, so that odd figures and names reach that code too.
+void use_kernels(Arena *arena, KernelVec *kernels);

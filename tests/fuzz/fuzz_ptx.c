@@ -1,0 +1,39 @@
+// The PTX parser, its printer and every analysis.
+#include "fuzz.h"
+
+#include "inventory/collect.h"
+#include "ptx/analysis.h"
+#include "ptx/calls.h"
+#include "ptx/parse.h"
+#include "ptx/print.h"
+
+#include <stdlib.h>
+
+static void analyse(Arena *arena, const PtxModule *module) {
+    for (size_t i = 0; i < module->functions.count; i++) {
+        if (!module->functions.items[i].is_defined) continue;
+        Analysis analysis;
+        CallGraph calls;
+        ptx_analyse(arena, module, &module->functions.items[i], &analysis);
+        VEC_EACH (access, &analysis.frame.accesses) address_dependence(&analysis, access->statement);
+        calls_walk(arena, module, (int)i, &calls);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Str input = {(const char *)data, size};
+    Arena arena = {0};
+    PtxModule module;
+    Image target;
+    Error error;
+    ptx_target(input, &target);
+    if (ptx_parse(&arena, "input", input, &module, &error)) {
+        Buffer printed = {0};
+        ptx_print(&printed, &module, NULL);
+        if (!str_equal(buffer_view(&printed), input)) abort(); // printing is lossless
+        buffer_free(&printed);
+        analyse(&arena, &module);
+    }
+    arena_free(&arena);
+    return 0;
+}
