@@ -67,18 +67,49 @@ static void write_statement(Writer *writer, int index) {
     }
 }
 
+// ptxas cannot know that %kernfit_zero is 0, so to it an address with %kernfit_drift added changes in
+// every iteration, and the load stays where it is.
+static void write_anchor_setup(Writer *writer) {
+    Name size = emitter_scratch(&writer->emitter, 4);
+    emit(&writer->emitter, NULL, ".reg .b64 %%kernfit_zero, %%kernfit_drift");
+    emit(&writer->emitter, NULL, "mov.u32 %s, %%dynamic_smem_size", size.text);
+    emit(&writer->emitter, NULL, "shr.u32 %s, %s, 30", size.text, size.text);
+    emit(&writer->emitter, NULL, "cvt.u64.u32 %%kernfit_zero, %s", size.text);
+    emit(&writer->emitter, NULL, "mov.b64 %%kernfit_drift, 0");
+}
+
+static bool write_anchored_load(Writer *writer, const PtxStatement *statement) {
+    const PtxOperand *address = ptx_address(statement);
+    if (!ptx_is(statement, "ld") || ptx_space(statement) != PTX_GLOBAL || statement->operand_count != 2 || !address ||
+        address->reg == NONE || writer->analysis->function->registers.items[address->reg].type.bytes != 8)
+        return false;
+    Name moved = emitter_scratch(&writer->emitter, 8);
+    emit(&writer->emitter, NULL, "add.s64 %s, %.*s, %%kernfit_drift", moved.text, STR_ARG(address->name));
+    emit(&writer->emitter, statement, "%.*s %.*s, [%s+%" PRId64 "]", STR_ARG(statement->opcode),
+         STR_ARG(statement->operands[0].text), moved.text, address->value);
+    return true;
+}
+
+static bool is_nounroll(const PtxStatement *statement) {
+    return str_is(statement->opcode, ".pragma") && str_contains(statement->text, "nounroll");
+}
+
 static void write_copy(Writer *writer, int index, int following) {
+    const Cfg *cfg = &writer->analysis->cfg;
     const BlockCopy *copy = &writer->plan->unrolling.copies.items[index];
-    const Block *block = &writer->analysis->cfg.blocks.items[copy->block];
+    const Block *block = &cfg->blocks.items[copy->block];
+    bool anchors = writer->plan->options.anchors_loads;
+    bool heads_loop = !copy->is_unrolled && block->loop != NONE && cfg->loops.items[block->loop].header == copy->block;
     buffer_printf(&writer->emitter.text, "\n$kernfit_%d:", index);
+    if (heads_loop && cfg->loops.items[block->loop].never_unrolls) emit(&writer->emitter, NULL, ".pragma \"nounroll\"");
+    if (heads_loop && anchors) emit(&writer->emitter, NULL, "add.s64 %%kernfit_drift, %%kernfit_drift, %%kernfit_zero");
     writer->position = copy->first_position;
     for (int i = block->first; i < block->end; i++) {
         const PtxStatement *statement = analysis_statement(writer->analysis, i);
-        bool is_stale_pragma = copy->is_unrolled && str_is(statement->opcode, ".pragma") &&
-                               str_contains(statement->text, "nounroll");
+        if (statement->kind == PTX_LABEL || is_nounroll(statement) || (i == block->branch && !copy->keeps_branch)) continue;
         if (i == block->branch && copy->jump != NONE)
             emit(&writer->emitter, statement, "%.*s $kernfit_%d", STR_ARG(statement->opcode), copy->jump);
-        else if (i == block->branch ? copy->keeps_branch : statement->kind != PTX_LABEL && !is_stale_pragma)
+        else if (!anchors || !copy->is_unrolled || !write_anchored_load(writer, statement))
             write_statement(writer, i);
     }
     if (copy->next == NONE)
@@ -100,6 +131,7 @@ void body_write(Arena *arena, const Plan *plan, const char *slab_symbol, Buffer 
     if (plan->slab_bytes) slab_emit_setup(&writer.emitter, slab_symbol, plan->slab_bytes);
 
     const IntVec *order = &plan->unrolling.order;
+    if (order->count && plan->options.anchors_loads) write_anchor_setup(&writer);
     for (size_t i = 0; i < order->count; i++)
         write_copy(&writer, order->items[i], i + 1 < order->count ? order->items[i + 1] : NONE);
     for (int i = 0; !order->count && i < (int)function->statements.count; i++) write_statement(&writer, i);

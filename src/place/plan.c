@@ -339,4 +339,5 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
     for (int object = 0; object < (int)count; object++) consider_object(&planner, object);
     choose_shared(&planner);
     lay_out_slab(plan);
+    plan->is_portable = plan_moves_anything(plan) && !rounding_depends_on_promotion(arena, analysis);
 }

@@ -23,6 +23,8 @@ typedef struct {
     int block_threads; // as the user stated it, or 0
     bool is_forced;    // skip the cost model: what can go to `forced` does, and the rest stays
     Placement forced;
+    // Stop ptxas from hoisting an unrolled loop's loads out of the loops around it, to save registers.
+    bool anchors_loads;
     // For each placement: NULL, or why an earlier attempt with it was rejected.
     const char *ruled_out[PLACE_COUNT];
 } PlanOptions;
@@ -47,6 +49,9 @@ typedef struct {
     int64_t slab_bytes;  // for each warp
     int static_warps;    // SUPPLY_STATIC: the warps that the slab has room for
     int register_limit;  // the most that cost the original body no occupancy
+    // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see if the
+    // frame survives.
+    bool is_portable;
     KernfitWork original, moved;
 } Plan;
 

@@ -62,7 +62,15 @@ static bool can_absorb(const Analysis *analysis, const PtxStatement *statement) 
     return is_unrounded(statement) && (!ptx_is(statement, "mul") || scales_slightly(analysis, statement));
 }
 
-static Pairs find_pairs(Arena *arena, const Analysis *analysis) {
+static void add_loaded_registers(Arena *arena, const Analysis *analysis, int store, IntVec *registers) {
+    const Frame *frame = &analysis->frame;
+    if (frame->access_of[store] == NONE || !frame->accesses.items[frame->access_of[store]].is_store) return;
+    VEC_EACH(index, &frame->objects.items[frame->accesses.items[frame->access_of[store]].object].accesses)
+        VEC_EACH(reg, &analysis_statement(analysis, frame->accesses.items[*index].statement)->writes)
+            VEC_PUSH(arena, registers, *reg);
+}
+
+static Pairs find_pairs(Arena *arena, const Analysis *analysis, bool through_frame) {
     const PtxFunction *function = analysis->function;
     Pairs pairs = {0};
     int *reached_from = indexes_of_none(arena, function->registers.count);
@@ -79,6 +87,7 @@ static Pairs find_pairs(Arena *arena, const Analysis *analysis) {
             VEC_EACH (use, &function->registers.items[reg].uses) {
                 const PtxStatement *user = analysis_statement(analysis, *use);
                 if (can_absorb(analysis, user)) VEC_PUSH(arena, &pairs, (Pair){product, *use});
+                if (through_frame) add_loaded_registers(arena, analysis, *use, &pending);
                 if (passes_value_on(user))
                     VEC_EACH (copy, &user->writes) VEC_PUSH(arena, &pending, *copy);
             }
@@ -207,7 +216,7 @@ const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, in
     const bool *foldable = find_foldable(arena, analysis, may_vanish, NULL);
     if (approximates_foldable(analysis, foldable))
         return "an approximate operation could be folded differently if ptxas unrolled a loop further";
-    Pairs pairs = find_pairs(arena, analysis);
+    Pairs pairs = find_pairs(arena, analysis, false);
     VEC_EACH (pair, &pairs) {
         const PtxStatement *product = analysis_statement(analysis, pair->product);
         bool differs = any_marked(&product->reads, foldable) && all_foldable(analysis, product, foldable);
@@ -230,8 +239,18 @@ const char *rounding_hazard_in_registers(Arena *arena, const Analysis *analysis,
         VEC_EACH (statement, &analysis->module->functions.items[graph.functions.items[f]].statements)
             if (is_unrounded(statement) || is_approximate(statement))
                 return "a function that it calls has arithmetic that ptxas may fuse";
-    if (find_pairs(arena, analysis).count) return "the kernel has products that ptxas may fuse";
+    if (find_pairs(arena, analysis, false).count) return "the kernel has products that ptxas may fuse";
     if (approximates_foldable(analysis, find_foldable(arena, analysis, unrolled, promoted)))
         return "an approximate operation could gain a constant operand";
     return NULL;
+}
+
+bool rounding_depends_on_promotion(Arena *arena, const Analysis *analysis) {
+    enum { REGISTER_FILE_BYTES = 255 * 4 };
+    if (analysis->frame.bytes > REGISTER_FILE_BYTES || !function_is_fragile(analysis->function)) return false;
+    if (find_pairs(arena, analysis, true).count > find_pairs(arena, analysis, false).count) return true;
+    bool *promoted = ARENA_ARRAY(arena, bool, analysis->frame.objects.count);
+    // ptxas reads a run-time index through a chain of selects, which is no constant.
+    VEC_EACH(access, &analysis->frame.accesses) promoted[access->object] |= access->is_constant && !access->is_store;
+    return approximates_foldable(analysis, find_foldable(arena, analysis, ARENA_ARRAY(arena, bool, analysis->cfg.loops.count), promoted));
 }

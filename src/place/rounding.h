@@ -13,6 +13,9 @@ bool is_unrounded(const PtxStatement *statement);
 // Whether the kernel has any instruction whose bits depend on how it is compiled.
 bool has_fragile_arithmetic(const Analysis *analysis);
 
+// Whether results could differ according to whether ptxas promotes the frame to registers.
+bool rounding_depends_on_promotion(Arena *arena, const Analysis *analysis);
+
 // Changing an object's accesses changes the size of the loops around them, and with it how far ptxas
 // unrolls them. Returns why that could change a result, or NULL.
 const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, int object);

@@ -102,7 +102,7 @@ inline const KernfitBody *kernfit_find_body(const char *name, const cudaFuncAttr
         const KernfitBody *body = &kernfit_bodies[i];
         if (body->ptx_arch != attributes.ptxVersion || __builtin_strcmp(body->name, name) != 0) continue;
         if (body->code_arch == attributes.binaryVersion) return body;
-        if (body->code_arch < attributes.binaryVersion && (!found || body->code_arch > found->code_arch)) found = body;
+        if (body->is_in_ptx && body->code_arch < attributes.binaryVersion && (!found || body->code_arch > found->code_arch)) found = body;
     }
     return found;
 }

@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int ptx_arch, code_arch; /* as cudaFuncAttributes gives them: 90 for sm_90 */
+    int is_in_ptx; /* whether code that the driver compiles from the PTX has it too */
     int slab_bytes;          /* for each warp */
     int is_forced;           /* use it wherever it fits */
     KernfitWork original, moved;

@@ -31,7 +31,7 @@ void hook_write_bodies(const Optimized *optimized, Buffer *out) {
         if (!plan_moves_anything(plan)) continue;
         buffer_puts(out, "    {");
         write_string_literal(plan->before->mangled, out);
-        buffer_printf(out, ", %d, %d, %d, %d", ptx_arch, plan->before->arch, (int)plan->slab_bytes,
+        buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable, (int)plan->slab_bytes,
                       plan->options.is_forced);
         write_work(&plan->original, out);
         write_work(&plan->moved, out);

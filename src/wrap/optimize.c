@@ -28,14 +28,18 @@ static const char *find_regression(const Plan *plan, const Kernel *after) {
     return NULL;
 }
 
-// Registers are the likeliest cause, and shared memory the next best place.
+// Registers are the likeliest cause: first they are spared, then given up for the next best place.
 static void retreat(Arena *arena, Plan *plan, const char *reason) {
     if (!plan->counts[PLACE_REGISTERS]) {
         plan_abandon(plan, reason);
         return;
     }
     PlanOptions options = plan->options;
-    options.ruled_out[PLACE_REGISTERS] = reason;
+    bool has_rolled_loop = (int)plan->analysis->cfg.loops.count > plan->unrolling.loops;
+    if (!options.anchors_loads && plan->unrolling.loops && has_rolled_loop)
+        options.anchors_loads = true;
+    else
+        options.ruled_out[PLACE_REGISTERS] = reason;
     plan_kernel(arena, plan->analysis, plan->before, &options, plan);
 }
 
@@ -63,7 +67,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
     plan_module(arena, before, options, result);
     const char *ptx_path = arena_printf(arena, "%s.ptx", stem),
                *cubin_path = arena_printf(arena, "%s.cubin", stem);
-    // Each round that is rejected takes a step back, and a plan has only two to take.
+    // Each round that is rejected takes a step back, and a plan has only three to take.
     while (moves_anything(result)) {
         Str ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
         if (!file_write(ptx_path, ptx, error)) return false;

@@ -1,6 +1,7 @@
 // The real ptxas runs first, exactly as nvcc asked, so its messages, its status and (if nothing moves)
 // its cubin are its own.
 #include "base/file.h"
+#include "place/rewrite.h"
 #include "ptx/parse.h"
 #include "wrap/decisions.h"
 #include "wrap/hook.h"
@@ -20,6 +21,14 @@ static bool has_frame(const Cubin *cubin, bool *lacks_spills) {
     return found;
 }
 
+// The PTX to embed has only the rewrites that hold on any GPU.
+static bool write_portable_ptx(Arena *arena, const Optimized *optimized, Error *error) {
+    VEC(Plan) portable = {0};
+    VEC_EACH(plan, &optimized->plans)
+        if (plan->is_portable) VEC_PUSH(arena, &portable, *plan);
+    return file_write(optimized->ptx_path, rewrite_module(arena, optimized->module, portable.items, portable.count), error);
+}
+
 static bool replace_cubin(Shim *shim, const Optimized *optimized, const char *cubin_path, Outcome *outcome,
                           Error *error) {
     Str cubin;
@@ -31,7 +40,7 @@ static bool replace_cubin(Shim *shim, const Optimized *optimized, const char *cu
     hook_write_bodies(optimized, &bodies);
     outcome->bodies = buffer_finish(&bodies, shim->arena).data;
     outcome->rewritten_ptx = optimized->ptx_path;
-    return true;
+    return write_portable_ptx(shim->arena, optimized, error);
 }
 
 static bool save_decisions(Shim *shim, const Optimized *optimized, Error *error) {
