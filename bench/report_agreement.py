@@ -30,8 +30,8 @@ def listed_by_kernfit(kernfit: Path, path: Path) -> Counter[Record]:
     records: Counter[Record] = Counter()
     for kernel in json.loads(done.stdout)["kernels"]:
         arch, shared = int(kernel["arch"].strip("sm_af")), kernel["shared_bytes"]
-        # cuobjdump counts the system's reserve in linked code for sm_90 and later, from CUDA 12 on.
-        if shared and arch >= 90 and not kernel["provisional"] and not (kernel["toolkit"] or "").startswith("11."):
+        # cuobjdump counts the system's reserve in linked code for sm_90 and later.
+        if shared and arch >= 90 and not kernel["provisional"]:
             shared += RESERVE
         records[kernel["mangled"], arch, kernel["registers"], kernel["stack_bytes"], shared] += 1
     return records

@@ -163,6 +163,7 @@ static void read_archive(Container *container, const char *name, const char *pat
     Archive archive = archive_open(bytes);
     Error error;
     for (ArchiveMember member; archive_next(&archive, &member, &error);) {
+        if (!archive.is_thin && member.contents.size < sizeof(Elf64_Ehdr)) continue; // too small to hold code
         const char *member_name = arena_printf(container->arena, "%s(%.*s)", name, STR_ARG(member.name));
         if (archive.is_thin)
             read_thin_member(container, member_name, path, member.name, depth + 1);

@@ -269,9 +269,8 @@ static bool read_memory_section(Reader *reader, const Elf64_Shdr *section) {
         return true;
     if (section->sh_size > INT32_MAX) return FAIL(reader->error, "corrupt: a section has an impossible size");
     int64_t size = (int64_t)section->sh_size;
-    // From CUDA 12 on, linked code for sm_90 and later counts the system's reserve in the section.
-    bool has_reserve = kernel->arch >= 90 && reader->cubin->linked && size >= SHARED_RESERVE &&
-                       (kernel->toolkit == UNKNOWN || kernel->toolkit >= 120);
+    // Linked code for sm_90 and later counts the system's reserve in the section.
+    bool has_reserve = kernel->arch >= 90 && reader->cubin->linked && size >= SHARED_RESERVE;
     if (is_shared)
         kernel->shared_bytes = size - (has_reserve ? SHARED_RESERVE : 0);
     else

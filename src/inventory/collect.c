@@ -162,6 +162,7 @@ const char *inventory_why_none(const Inventory *inventory) {
                       arch_name(image->arch, image->suffix).text);
     }
     Str list = buffer_finish(&present, arena);
-    if (any_selected || !list.size) return "the device code has no kernels, only device functions or data";
+    if (!list.size) return "there is no kernel with figures in it";
+    if (any_selected) return "the device code has no kernels, only device functions or data";
     return arena_printf(arena, "there is no machine code for that architecture; the input has %s", list.data);
 }

@@ -125,6 +125,7 @@ static void print_footnotes(const Report *report, const RowList *rows, const Tex
                     "The log names no architecture; give --arch or --gpu for block sizes and occupancy. ");
     if (new_arch) buffer_puts(&text, "This kernfit does not know the limits of every architecture here. ");
     if (has_stack) buffer_puts(&text, "'kernfit why' names what is on a stack. ");
+    if (is_table) buffer_puts(&text, "--details shows every figure. ");
     if (!options->explain) buffer_puts(&text, "--explain says what the figures mean.");
     if (text.size) putchar('\n');
     if (text.size) print_paragraph(&text);

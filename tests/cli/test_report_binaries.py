@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from report_files import archive, cubin, entry, fatbin, host_file, kernels_of, lz4_entry, save, zstd_entry
+from report_files import archive, cubin, entry, fatbin, host_file, kernels_of, log, lz4_entry, save, zstd_entry
 
 FIRST = fatbin(entry(cubin(b"first")))
 SECOND = fatbin(entry(cubin(b"second")))
@@ -102,6 +102,20 @@ def test_faults_are_told_apart_and_the_rest_is_reported(kernfit, tmp_path, conte
     assert names(document["kernels"]) == readable
 
 
+def test_lto_code_has_no_figures_yet(kernfit, tmp_path):
+    path = save(tmp_path, "a.o", fatbin(entry(b"ir", kind=8)))
+    assert "until it is linked" in kernfit("report", path, status=2).stderr
+
+
+def test_an_old_ptxas_in_cuda_home_gives_its_spills_by_its_log(kernfit, tmp_path):
+    (tmp_path / "bin").mkdir()
+    code, said = save(tmp_path, "code", cubin(stack=8, toolkit=118)), log(arch="sm_80", stack=8, stores=4, loads=12)
+    script = f'#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\n/bin/cp "{code}" "$2"\necho "{said}" >&2\n'
+    save(tmp_path, "bin/ptxas", script).chmod(0o755)
+    [kernel] = kernels_of(kernfit, input=".version 7.8\n.target sm_80\n", env={"PATH": "/none", "CUDA_HOME": tmp_path})
+    assert (kernel["toolkit"], kernel["spill_store_bytes"], kernel["spill_load_bytes"]) == ("11.8", 4, 12)
+
+
 def test_the_deepest_nesting_allowed_is_read(kernfit, tmp_path):
     assert len(kernels_of(kernfit, save(tmp_path, "input", nested(BOTH, 8)))) == 2
 
@@ -136,7 +150,7 @@ def test_threads_do_not_change_the_result(kernfit, tmp_path):
     ({"stack": 8, "spills": 2}, {"spill_store_bytes": 8, "spill_load_bytes": 0, "spills_partial": False}),
     ({"stack": 8, "spills": (2, 8194)}, {"spill_store_bytes": 8, "spills_partial": True}),
     ({"arch": 90, "shared": 5024}, {"shared_bytes": 4000}),
-    ({"arch": 90, "shared": 5024, "toolkit": 118}, {"shared_bytes": 5024}),
+    ({"arch": 90, "shared": 5024, "toolkit": 118}, {"shared_bytes": 4000}),
     ({"arch": 80, "shared": 5024}, {"shared_bytes": 5024}),
     ({"arch": 250}, {"arch": "sm_250", "registers": 32, "max_block": None, "occupancy": None}),
 ])
