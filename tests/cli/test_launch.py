@@ -1,6 +1,7 @@
 """kernfit launch. The sm_90 cases are launches whose outcome was observed on an H200."""
 import json
 import shlex
+import shutil
 
 import pytest
 from report_files import cubin, entry, fatbin, log, save
@@ -128,6 +129,27 @@ def test_the_code_that_the_gpu_would_load_is_judged(launch, kernfit, tmp_path):
     assert "sm_80, sm_86" in finding["message"] and "-gencode arch=compute_90,code=sm_90" in finding["message"]
     # A log does not show whether PTX was built too.
     kernfit("launch", "-", "--block", "32", "--arch", "sm_90", input=log(arch="sm_80"), status=2)
+
+
+DRIVER = """
+#include <string.h>
+int cuInit(unsigned flags) { return STATUS; }
+int cuDeviceGet(int *device, int ordinal) { return *device = 0; }
+int cuDeviceGetAttribute(int *value, int id, int device) { *value = id == 75 ? 8 : id == 76 ? 6 : 10; return 0; }
+int cuDeviceGetName(char *name, int size, int device) { strcpy(name, "Stand-in"); return 0; }
+int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 1 << 30; return 0; }
+"""
+
+
+def test_the_default_gpu_is_the_one_in_this_machine(launch, kernfit, run, tmp_path):
+    cc = shutil.which("cc") or pytest.skip("needs a C compiler")
+    make_driver = [cc, "-shared", "-fPIC", save(tmp_path, "driver.c", DRIVER), "-o", tmp_path / "libcuda.so.1"]
+    env = {"LD_LIBRARY_PATH": tmp_path}
+    run(*make_driver, "-DSTATUS=0")
+    answer = launch("--regs 32 --block 256 --grid 61 --cooperative", env=env)
+    assert (answer["arch"], answer["gpu"]) == ("sm_86", "Stand-in") and "6 x 10" in answer["findings"][0]["message"]
+    run(*make_driver, "-DSTATUS=100")
+    assert "say which GPU" in kernfit("launch", "--block", "256", env=env, status=2).stderr
 
 
 @pytest.mark.parametrize("arguments, complaint", [
