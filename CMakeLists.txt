@@ -36,7 +36,7 @@ list(FILTER core_sources EXCLUDE REGEX "/src/(cli|runtime)/[^/]*$")
 add_library(kernfit_core STATIC ${core_sources})
 target_include_directories(kernfit_core PUBLIC src "${generated_dir}")
 target_compile_definitions(kernfit_core PUBLIC KERNFIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernfit_core PUBLIC PkgConfig::LIBRARIES Threads::Threads stdc++ m)
+target_link_libraries(kernfit_core PUBLIC PkgConfig::LIBRARIES Threads::Threads supc++ m)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(kernfit ${cli_sources})

@@ -80,8 +80,9 @@ static void write_anchor_setup(Writer *writer) {
 
 static bool write_anchored_load(Writer *writer, const PtxStatement *statement) {
     const PtxOperand *address = ptx_address(statement);
-    if (!ptx_is(statement, "ld") || ptx_space(statement) != PTX_GLOBAL || statement->operand_count != 2 || !address ||
-        address->reg == NONE || writer->analysis->function->registers.items[address->reg].type.bytes != 8)
+    if (!ptx_is(statement, "ld") || ptx_space(statement) != PTX_GLOBAL || statement->operand_count != 2 ||
+        !address || address->reg == NONE ||
+        writer->analysis->function->registers.items[address->reg].type.bytes != 8)
         return false;
     Name moved = emitter_scratch(&writer->emitter, 8);
     emit(&writer->emitter, NULL, "add.s64 %s, %.*s, %%kernfit_drift", moved.text, STR_ARG(address->name));
@@ -99,14 +100,19 @@ static void write_copy(Writer *writer, int index, int following) {
     const BlockCopy *copy = &writer->plan->unrolling.copies.items[index];
     const Block *block = &cfg->blocks.items[copy->block];
     bool anchors = writer->plan->options.anchors_loads;
-    bool heads_loop = !copy->is_unrolled && block->loop != NONE && cfg->loops.items[block->loop].header == copy->block;
+    bool heads_loop =
+        !copy->is_unrolled && block->loop != NONE && cfg->loops.items[block->loop].header == copy->block;
     buffer_printf(&writer->emitter.text, "\n$kernfit_%d:", index);
-    if (heads_loop && cfg->loops.items[block->loop].never_unrolls) emit(&writer->emitter, NULL, ".pragma \"nounroll\"");
-    if (heads_loop && anchors) emit(&writer->emitter, NULL, "add.s64 %%kernfit_drift, %%kernfit_drift, %%kernfit_zero");
+    if (heads_loop && cfg->loops.items[block->loop].never_unrolls)
+        emit(&writer->emitter, NULL, ".pragma \"nounroll\"");
+    if (heads_loop && anchors)
+        emit(&writer->emitter, NULL, "add.s64 %%kernfit_drift, %%kernfit_drift, %%kernfit_zero");
     writer->position = copy->first_position;
     for (int i = block->first; i < block->end; i++) {
         const PtxStatement *statement = analysis_statement(writer->analysis, i);
-        if (statement->kind == PTX_LABEL || is_nounroll(statement) || (i == block->branch && !copy->keeps_branch)) continue;
+        if (statement->kind == PTX_LABEL || is_nounroll(statement) ||
+            (i == block->branch && !copy->keeps_branch))
+            continue;
         if (i == block->branch && copy->jump != NONE)
             emit(&writer->emitter, statement, "%.*s $kernfit_%d", STR_ARG(statement->opcode), copy->jump);
         else if (!anchors || !copy->is_unrolled || !write_anchored_load(writer, statement))

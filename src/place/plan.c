@@ -16,6 +16,7 @@ enum {
     WORKING_REGISTERS = 6,
     // The launch that a plan is judged by, since the real one is not known yet.
     TYPICAL_SM_COUNT = 100,
+    TYPICAL_L2_BYTES = 40 << 20,
     TYPICAL_BLOCKS = 100000,
 };
 
@@ -82,8 +83,8 @@ static KernfitWork total_work(const Planner *planner) {
 }
 
 static KernfitChoice predict_on(const Plan *plan, const Arch *arch, int block_threads) {
-    KernfitDevice device = {TYPICAL_SM_COUNT, arch->shared_per_sm, arch->shared_opt_in, arch->shared_reserved,
-                            arch->number >= 70};
+    KernfitDevice device = {TYPICAL_SM_COUNT,    TYPICAL_L2_BYTES,      arch->shared_per_sm,
+                            arch->shared_opt_in, arch->shared_reserved, arch->number >= 70};
     KernfitLaunch launch = {
         .warps = (block_threads + WARP_SIZE - 1) / WARP_SIZE,
         .blocks = TYPICAL_BLOCKS,
@@ -199,7 +200,7 @@ static const char *try_registers(Planner *planner, int object) {
 static double busy_cycles(const Analysis *analysis, int object, const ObjectPlan *placed) {
     KernfitWork work = {0};
     work_add_object(&work, analysis, object, placed);
-    return work.instructions / 4 + work.cache_cycles + 1.6 * work.direct_sectors + 0.5 * work.local_sectors;
+    return work.instructions / 4 + work.cache_cycles + 2 * work.stored_sectors + 0.5 * work.loaded_sectors;
 }
 
 // Only proposes it: choose_shared decides among all the candidates.

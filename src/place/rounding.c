@@ -65,8 +65,8 @@ static bool can_absorb(const Analysis *analysis, const PtxStatement *statement) 
 static void add_loaded_registers(Arena *arena, const Analysis *analysis, int store, IntVec *registers) {
     const Frame *frame = &analysis->frame;
     if (frame->access_of[store] == NONE || !frame->accesses.items[frame->access_of[store]].is_store) return;
-    VEC_EACH(index, &frame->objects.items[frame->accesses.items[frame->access_of[store]].object].accesses)
-        VEC_EACH(reg, &analysis_statement(analysis, frame->accesses.items[*index].statement)->writes)
+    VEC_EACH (index, &frame->objects.items[frame->accesses.items[frame->access_of[store]].object].accesses)
+        VEC_EACH (reg, &analysis_statement(analysis, frame->accesses.items[*index].statement)->writes)
             VEC_PUSH(arena, registers, *reg);
 }
 
@@ -251,6 +251,9 @@ bool rounding_depends_on_promotion(Arena *arena, const Analysis *analysis) {
     if (find_pairs(arena, analysis, true).count > find_pairs(arena, analysis, false).count) return true;
     bool *promoted = ARENA_ARRAY(arena, bool, analysis->frame.objects.count);
     // ptxas reads a run-time index through a chain of selects, which is no constant.
-    VEC_EACH(access, &analysis->frame.accesses) promoted[access->object] |= access->is_constant && !access->is_store;
-    return approximates_foldable(analysis, find_foldable(arena, analysis, ARENA_ARRAY(arena, bool, analysis->cfg.loops.count), promoted));
+    VEC_EACH (access, &analysis->frame.accesses)
+        promoted[access->object] |= access->is_constant && !access->is_store;
+    return approximates_foldable(
+        analysis,
+        find_foldable(arena, analysis, ARENA_ARRAY(arena, bool, analysis->cfg.loops.count), promoted));
 }

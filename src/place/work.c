@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // Real indexes cluster, so lanes touch fewer places than chance would give.
-static const double CLUSTERING = 0.7;
+static const double CLUSTERING = 0.85;
 static const double SCATTERED_SECTORS = 24, SCATTERED_LINES = 12;
 // Loads in one block overlap; each after the first adds this share of a wait.
 static const double OVERLAPPED_WAIT = 0.15;
@@ -33,8 +33,8 @@ static void add_global_access(KernfitWork *work, const PtxStatement *statement, 
     double sectors = is_scattered ? SCATTERED_SECTORS : fmax(1, (double)llabs(step));
     work->cache_cycles += (float)(runs * (is_scattered ? SCATTERED_LINES : ceil(sectors / 4)));
     // Of coalesced loads, some stream past and some are read again, as in a stencil.
-    double direct = !ptx_is(statement, "ld ldu") ? 1 : is_scattered || !step ? 0 : 0.5;
-    work->direct_sectors += (float)(runs * sectors * direct);
+    double direct = !ptx_is(statement, "ld ldu") ? 1 : is_scattered ? 0 : 0.5;
+    work->streamed_sectors += (float)(runs * sectors * direct);
     work->global_sectors += (float)(runs * sectors * (1 - direct));
 }
 
@@ -49,9 +49,12 @@ static void add_block(KernfitWork *work, const Analysis *analysis, const int64_t
         const PtxOperand *address = ptx_is(statement, "ld ldu st atom red") ? ptx_address(statement) : NULL;
         PtxSpace space = ptx_space(statement);
         if (!address || space == PTX_PARAM || space == PTX_CONST) continue;
-        bool is_global = space == PTX_GLOBAL || space == PTX_GENERIC;
+        int64_t step = address->reg == NONE ? 0 : steps[address->reg];
+        // What all lanes load together is little data, which even a small L1 holds.
+        bool is_global =
+            (space == PTX_GLOBAL || space == PTX_GENERIC) && (step || !ptx_is(statement, "ld ldu"));
         if (is_global)
-            add_global_access(work, statement, address->reg == NONE ? 0 : steps[address->reg], runs);
+            add_global_access(work, statement, step, runs);
         else
             work->cache_cycles += (float)runs;
         if (!statement->writes.count) continue;
@@ -73,14 +76,13 @@ static double distinct(double places, double lanes) {
     return places <= 1 ? 1 : fmax(1, CLUSTERING * places * (1 - pow(1 - 1 / places, lanes)));
 }
 
-// Local memory interleaves lanes word by word: one word of a warp is a line of four sectors. L1 passes
-// every store on to L2.
+// Local memory interleaves lanes word by word: one word of a warp is a line of four sectors.
 static void add_local_access(KernfitWork *work, const FrameAccess *access, double places, double runs,
                              double wait) {
     double words = ceil(access_bytes(access) / 4.0), sectors = 4 * words * distinct(places, 8);
     work->instructions += (float)runs;
     work->cache_cycles += (float)(runs * words * distinct(places, WARP_SIZE));
-    *(access->is_store ? &work->direct_sectors : &work->local_sectors) += (float)(runs * sectors);
+    *(access->is_store ? &work->stored_sectors : &work->loaded_sectors) += (float)(runs * sectors);
     work->local_waits += (float)wait;
 }
 

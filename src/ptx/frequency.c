@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // What is assumed of a loop whose count is known only at run time.
-static const double UNKNOWN_TRIPS = 32, SEARCH_TRIPS = 4;
+static const double UNKNOWN_TRIPS = 32, SEARCH_TRIPS = 4, HALVING_TRIPS = 6;
 static const double MOST_TRIPS = 1e6, MOST_RUNS = 1e15, SLOW_PATH_SHARE = 1e-4;
 
 // Such a loop walks through the library's table of the bits of 2/pi.
@@ -70,11 +70,29 @@ static double array_limit(const Cfg *cfg, const Frame *frame, const Value *const
     return limit;
 }
 
+// Whether the register is doubled or halved in the loop, as in a tree reduction.
+static bool is_shifted(const Cfg *cfg, int loop, int reg, int depth) {
+    if (reg == NONE || depth > 3) return false;
+    const IntVec *definitions = &cfg->function->registers.items[reg].definitions;
+    VEC_EACH (index, definitions) {
+        const PtxStatement *statement = &cfg->function->statements.items[*index];
+        if (definitions->count > 2 || !loop_contains_statement(cfg, loop, *index)) continue;
+        if (ptx_is(statement, "shl shr")) return true;
+        for (int side = 1; side <= 2 && ptx_is(statement, "setp mov cvt"); side++)
+            if (is_shifted(cfg, loop, ptx_register_at(statement, side), depth + 1)) return true;
+    }
+    return false;
+}
+
 static double expected_trips(const Cfg *cfg, const Frame *frame, const Value *constants, const Trips *trips,
                              int loop) {
     double most = fmin((double)trips->most, MOST_TRIPS);
     if (trips->is_exact) return most;
     if (trips->is_remainder) return fmax(1, most / 2);
+    VEC_EACH (b, &cfg->loops.items[loop].blocks)
+        if (trips->counter == NONE && loop_exits_from(cfg, loop, *b) &&
+            is_shifted(cfg, loop, cfg_condition(cfg, *b), 0))
+            return HALVING_TRIPS;
     double guess = trips->counter == NONE && cfg->loops.items[loop].depth > 1 ? SEARCH_TRIPS : UNKNOWN_TRIPS;
     if (trips->most) guess = fmin(guess, most / 2);
     return fmax(1, fmin(guess, array_limit(cfg, frame, constants, loop) * 0.75));

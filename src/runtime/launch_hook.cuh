@@ -84,6 +84,7 @@ inline bool kernfit_describe_device(int number) {
     int major = 0;
     if (kernfit_devices[number].sm_count) return true;
     if (cudaDeviceGetAttribute(&found.sm_count, cudaDevAttrMultiProcessorCount, number) ||
+        cudaDeviceGetAttribute(&found.l2_bytes, cudaDevAttrL2CacheSize, number) ||
         cudaDeviceGetAttribute(&found.shared_per_sm, cudaDevAttrMaxSharedMemoryPerMultiprocessor, number) ||
         cudaDeviceGetAttribute(&found.shared_per_block, cudaDevAttrMaxSharedMemoryPerBlockOptin, number) ||
         cudaDeviceGetAttribute(&found.shared_reserved, cudaDevAttrReservedSharedMemoryPerBlock, number) ||
@@ -102,14 +103,17 @@ inline const KernfitBody *kernfit_find_body(const char *name, const cudaFuncAttr
         const KernfitBody *body = &kernfit_bodies[i];
         if (body->ptx_arch != attributes.ptxVersion || __builtin_strcmp(body->name, name) != 0) continue;
         if (body->code_arch == attributes.binaryVersion) return body;
-        if (body->is_in_ptx && body->code_arch < attributes.binaryVersion && (!found || body->code_arch > found->code_arch)) found = body;
+        if (body->is_in_ptx && body->code_arch < attributes.binaryVersion &&
+            (!found || body->code_arch > found->code_arch))
+            found = body;
     }
     return found;
 }
 
 inline bool kernfit_describe_shape(KernfitKernel &kernel, KernfitShape &shape) {
     cudaFuncAttributes attributes;
-    if (!kernfit_describe_device(shape.device) || cudaFuncGetAttributes(&attributes, kernel.function)) return false;
+    if (!kernfit_describe_device(shape.device) || cudaFuncGetAttributes(&attributes, kernel.function))
+        return false;
     if (shape.threads > attributes.maxThreadsPerBlock) return true;
     shape.body = kernfit_find_body(kernel.name, attributes);
     if (!shape.body) return true;
@@ -117,12 +121,14 @@ inline bool kernfit_describe_shape(KernfitKernel &kernel, KernfitShape &shape) {
     shape.launch.static_shared = (int)(attributes.sharedSizeBytes + 15) / 16 * 16;
     shape.launch.added_shared = kernfit_added_shared(shape.body->slab_bytes, shape.launch.warps);
     shape.launch.fixed_carveout = kernfit_settings.carveout;
-    return !cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.launch.blocks_per_sm, kernel.function, shape.threads, 0);
+    return !cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.launch.blocks_per_sm, kernel.function,
+                                                          shape.threads, 0);
 }
 
 inline KernfitShape *kernfit_find_shape(KernfitKernel &kernel, int device, int threads) {
     for (int i = 0; i < KERNFIT_SHAPES; i++)
-        if (kernel.shapes[i].threads == threads && kernel.shapes[i].device == device) return &kernel.shapes[i];
+        if (kernel.shapes[i].threads == threads && kernel.shapes[i].device == device)
+            return &kernel.shapes[i];
     KernfitShape shape = KernfitShape();
     shape.device = device;
     shape.threads = threads;
@@ -134,16 +140,20 @@ inline void kernfit_decide(const KernfitKernel &kernel, KernfitShape &shape) {
     const KernfitBody &body = *shape.body;
     bool is_first = shape.choice.blocks_per_sm == 0 && shape.choice.carveout == 0, moved_before = shape.moves;
     shape.choice = kernfit_choose(&body.original, &body.moved, &kernfit_devices[shape.device], &shape.launch);
-    shape.moves = shape.choice.gain > (body.is_forced || kernfit_settings.force ? 0 : KERNFIT_WORTHWHILE_GAIN);
+    shape.moves =
+        shape.choice.gain > (body.is_forced || kernfit_settings.force ? 0 : KERNFIT_WORTHWHILE_GAIN);
     if (kernfit_settings.verbose && (is_first || shape.moves != moved_before))
-        kernfit_dprintf(2, "kernfit: %s, %.0f blocks of %d threads: %s body (%d B of shared memory, %d blocks an SM, "
-                           "carve-out %d, estimated gain %.2f)\n",
-                        kernel.name, shape.launch.blocks, shape.threads, shape.moves ? "moved" : "original",
-                        shape.launch.added_shared, shape.choice.blocks_per_sm, shape.choice.carveout, shape.choice.gain);
+        kernfit_dprintf(
+            2,
+            "kernfit: %s, %.0f blocks of %d threads: %s body (%d B of shared memory, %d blocks an SM, "
+            "carve-out %d, estimated gain %.2f)\n",
+            kernel.name, shape.launch.blocks, shape.threads, shape.moves ? "moved" : "original",
+            shape.launch.added_shared, shape.choice.blocks_per_sm, shape.choice.carveout, shape.choice.gain);
 }
 
 inline bool kernfit_set_carveout(KernfitKernel &kernel, int device, int current, int wanted) {
-    if (wanted != current && cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout, wanted))
+    if (wanted != current &&
+        cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout, wanted))
         return false;
     kernel.our_carveout[device] = (signed char)(wanted + 1);
     return true;
@@ -174,7 +184,10 @@ inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, s
     if (is_users)
         kernel.our_carveout[device] = 0;
     else if (kernfit_devices[device].has_carveout &&
-             !kernfit_set_carveout(kernel, device, carveout, !shape->moves ? -1 : fixed >= 0 ? fixed : shape->choice.carveout))
+             !kernfit_set_carveout(kernel, device, carveout,
+                                   !shape->moves ? -1
+                                   : fixed >= 0  ? fixed
+                                                 : shape->choice.carveout))
         return false;
     if (!shape->moves) return true;
     int added = shape->launch.added_shared;
@@ -185,7 +198,8 @@ inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, s
     return true;
 }
 
-inline cudaError_t kernfit_pop(dim3 *grid, dim3 *block, size_t *shared, void *stream, const volatile void *function) {
+inline cudaError_t kernfit_pop(dim3 *grid, dim3 *block, size_t *shared, void *stream,
+                               const volatile void *function) {
     cudaError_t status = __cudaPopCallConfiguration(grid, block, shared, stream);
     double threads = (double)block->x * block->y * block->z, blocks = (double)grid->x * grid->y * grid->z;
     if (status != cudaSuccess || *shared || threads < 1 || threads > 1024 || blocks < 1) return status;
@@ -206,4 +220,5 @@ inline cudaError_t kernfit_pop(dim3 *grid, dim3 *block, size_t *shared, void *st
 /* __f is the stub's own record of the kernel that it launches. */
 #define __cudaPopCallConfiguration(grid, block, shared, stream) kernfit_pop(grid, block, shared, stream, __f)
 #define __cudaRegisterFunction(handle, function, device_function, name, a, b, c, d, e, f)                    \
-    (kernfit_register(function, name), __cudaRegisterFunction(handle, function, device_function, name, a, b, c, d, e, f))
+    (kernfit_register(function, name),                                                                       \
+     __cudaRegisterFunction(handle, function, device_function, name, a, b, c, d, e, f))

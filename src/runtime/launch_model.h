@@ -7,16 +7,16 @@
 /* What one warp does in one run of a body. A sector is 32 bytes. */
 typedef struct {
     float instructions;
-    float cache_cycles;   /* in the unit that serves L1 hits and shared memory */
-    float direct_sectors; /* to or from L2 whatever the size of L1: all stores, and streamed loads */
-    float global_sectors; /* loads that L1 may or may not hold */
-    float local_sectors;  /* loads from local memory */
-    float local_bytes;    /* a thread's arrays in local memory, as far as they are busy */
+    float cache_cycles;                   /* in the unit that serves L1 hits and shared memory */
+    float streamed_sectors;               /* global traffic that goes to L2 whatever the size of L1 */
+    float global_sectors;                 /* global loads that L1 may or may not hold */
+    float loaded_sectors, stored_sectors; /* local memory; L1 passes every store on to L2 */
+    float local_bytes;                    /* a thread's arrays in local memory, as far as they are busy */
     float on_chip_waits, local_waits, global_waits; /* loads that the next instructions must wait for */
 } KernfitWork;
 
 typedef struct {
-    int sm_count;
+    int sm_count, l2_bytes;
     int shared_per_sm, shared_per_block, shared_reserved; /* bytes; a block's with opting in */
     int has_carveout;                                     /* whether L1 and shared memory are one array */
 } KernfitDevice;
@@ -31,7 +31,8 @@ typedef struct {
 } KernfitLaunch;
 
 typedef struct {
-    double gain;  /* the original's time over the moved body's; 0 if that does not fit */
+    double
+        gain; /* the original's time over the moved body's, less a margin for risk; 0 if that does not fit */
     int carveout; /* the percentage to ask for, or -1 if the driver's own choice is right */
     int blocks_per_sm;
 } KernfitChoice;
@@ -40,7 +41,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int ptx_arch, code_arch; /* as cudaFuncAttributes gives them: 90 for sm_90 */
-    int is_in_ptx; /* whether code that the driver compiles from the PTX has it too */
+    int is_in_ptx;           /* whether code that the driver compiles from the PTX has it too */
     int slab_bytes;          /* for each warp */
     int is_forced;           /* use it wherever it fits */
     KernfitWork original, moved;
@@ -58,25 +59,40 @@ static inline double kernfit_overlap(double a, double b) {
     return high > 0 ? high + 0.4 * low * low / high : 0;
 }
 
+static inline double kernfit_round_up(double number) {
+    double whole = (double)(unsigned long)number;
+    return whole < number ? whole + 1 : whole;
+}
+
+/* The share of a working set that does not fit a cache. */
+static inline double kernfit_excess(double bytes, double cache) {
+    return bytes > cache ? 1 - cache / bytes : 0;
+}
+
+/* Blocks that the busiest SM runs. */
+static inline double kernfit_blocks_each(const KernfitDevice *device, const KernfitLaunch *launch) {
+    return kernfit_round_up(kernfit_least(launch->blocks / device->sm_count, 1e6));
+}
+
 /* Cycles for the launch, if each SM holds `resident` blocks and has `cache` bytes of L1. */
 static inline double kernfit_cycles(const KernfitWork *work, const KernfitDevice *device,
                                     const KernfitLaunch *launch, int resident, double cache) {
-    double turns = launch->blocks / device->sm_count, blocks = turns < 1 ? 1 : turns;
-    double warps = kernfit_least(resident, blocks) * launch->warps;
-    double local = work->local_bytes * 32 * warps;
-    double local_misses = local > cache ? 1 - cache / local : 0;
+    double busy_sms = kernfit_least(launch->blocks, device->sm_count);
+    double blocks = kernfit_blocks_each(device, launch);
+    double local = work->local_bytes * 32 * launch->warps * kernfit_least(resident, blocks);
+    double local_misses = kernfit_excess(local, cache);
+    double dram_share = kernfit_excess(local * busy_sms, device->l2_bytes / 2.0);
     /* The size of the global data is unknown, so its misses fall smoothly as more of L1 is left for it. */
     double room = (cache - kernfit_least(local, cache / 2)) / 49152;
     double global_misses = 0.15 + 0.85 / (1 + room * room);
-    double sectors =
-        work->direct_sectors + work->global_sectors * global_misses + work->local_sectors * local_misses;
-    /* L2's bandwidth is shared, so a grid that leaves SMs idle has more of it for each. */
-    double busy = kernfit_overlap(kernfit_overlap(work->instructions / 4, work->cache_cycles),
-                                  sectors * (turns < 0.5 ? 1 : 1.6));
-    double alone = 3 * work->instructions + 25 * work->on_chip_waits +
-                   (32 + 300 * local_misses) * work->local_waits +
-                   (35 + 400 * global_misses) * work->global_waits;
-    return blocks * launch->warps * kernfit_overlap(busy, alone / warps);
+    double traffic = 1.6 * (work->streamed_sectors + work->global_sectors * global_misses) +
+                     (2.2 + 4 * dram_share) * (work->stored_sectors + work->loaded_sectors * local_misses);
+    /* What a warp takes of its SM, and how long it would take with the SM to itself. */
+    double busy = kernfit_overlap(kernfit_overlap(work->instructions / 4, work->cache_cycles), traffic);
+    double alone = 2 * work->instructions + 2 * work->cache_cycles + 20 * work->on_chip_waits +
+                   (30 + 300 * local_misses) * work->local_waits +
+                   (35 + 300 * global_misses) * work->global_waits;
+    return kernfit_overlap(blocks * launch->warps * busy, kernfit_round_up(blocks / resident) * alone);
 }
 
 /* The smallest amount of shared memory that an SM can be set to and that holds `bytes`. */
@@ -94,6 +110,14 @@ static inline double kernfit_cache(const KernfitDevice *device, int capacity) {
 
 static inline int kernfit_block_bytes(const KernfitDevice *device, int shared) {
     return (shared + device->shared_reserved + 127) / 128 * 128;
+}
+
+/* The counts are guesses. If the kernel really waits on something that we do not see, each further round
+   of blocks costs its full time, so a move that adds rounds must promise more. */
+static inline double kernfit_risk(const KernfitDevice *device, const KernfitLaunch *launch, int resident) {
+    double blocks = kernfit_blocks_each(device, launch);
+    double slowdown = kernfit_round_up(blocks / resident) / kernfit_round_up(blocks / launch->blocks_per_sm);
+    return kernfit_least(0.5 + 0.5 * slowdown, 2.2);
 }
 
 static inline KernfitChoice kernfit_choose(const KernfitWork *original, const KernfitWork *moved,
@@ -125,8 +149,10 @@ static inline KernfitChoice kernfit_choose(const KernfitWork *original, const Ke
             best.carveout = capacity == last ? -1 : (int)(100.0 * capacity / device->shared_per_sm);
             best.blocks_per_sm = resident;
         }
-        if (capacity >= last) return best;
+        if (capacity >= last) break;
     }
+    if (best.blocks_per_sm) best.gain /= kernfit_risk(device, launch, best.blocks_per_sm);
+    return best;
 }
 
 /* The dynamic shared memory that selects the moved body. It is never 0, which selects the original. */

@@ -9,10 +9,10 @@ static const unsigned char hook_source[] = {
 };
 
 static void write_work(const KernfitWork *work, Buffer *out) {
-    buffer_printf(out, ", {%.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef}",
-                  work->instructions, work->cache_cycles, work->direct_sectors, work->global_sectors,
-                  work->local_sectors, work->local_bytes, work->on_chip_waits, work->local_waits,
-                  work->global_waits);
+    buffer_printf(out, ", {%.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef, %.6ef}",
+                  work->instructions, work->cache_cycles, work->streamed_sectors, work->global_sectors,
+                  work->loaded_sectors, work->stored_sectors, work->local_bytes, work->on_chip_waits,
+                  work->local_waits, work->global_waits);
 }
 
 static void write_string_literal(const char *text, Buffer *out) {
@@ -31,8 +31,8 @@ void hook_write_bodies(const Optimized *optimized, Buffer *out) {
         if (!plan_moves_anything(plan)) continue;
         buffer_puts(out, "    {");
         write_string_literal(plan->before->mangled, out);
-        buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable, (int)plan->slab_bytes,
-                      plan->options.is_forced);
+        buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable,
+                      (int)plan->slab_bytes, plan->options.is_forced);
         write_work(&plan->original, out);
         write_work(&plan->moved, out);
         buffer_puts(out, "},\n");

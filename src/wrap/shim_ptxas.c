@@ -24,9 +24,10 @@ static bool has_frame(const Cubin *cubin, bool *lacks_spills) {
 // The PTX to embed has only the rewrites that hold on any GPU.
 static bool write_portable_ptx(Arena *arena, const Optimized *optimized, Error *error) {
     VEC(Plan) portable = {0};
-    VEC_EACH(plan, &optimized->plans)
+    VEC_EACH (plan, &optimized->plans)
         if (plan->is_portable) VEC_PUSH(arena, &portable, *plan);
-    return file_write(optimized->ptx_path, rewrite_module(arena, optimized->module, portable.items, portable.count), error);
+    return file_write(optimized->ptx_path,
+                      rewrite_module(arena, optimized->module, portable.items, portable.count), error);
 }
 
 static bool replace_cubin(Shim *shim, const Optimized *optimized, const char *cubin_path, Outcome *outcome,

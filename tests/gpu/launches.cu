@@ -38,9 +38,11 @@ static unsigned *out;
 static void show(const char *what) {
     cudaError_t launched = cudaGetLastError();
     unsigned value = 0;
+    cudaDeviceSynchronize();
     cudaError_t copied = cudaMemcpy(&value, out, sizeof value, cudaMemcpyDeviceToHost);
     printf("%s: %s %s %08x\n", what, cudaGetErrorName(launched), cudaGetErrorName(copied), value);
     cudaMemset(out, 0, sizeof value);
+    cudaDeviceSynchronize();
 }
 
 static void start() {
