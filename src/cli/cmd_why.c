@@ -1,0 +1,120 @@
+#include "cli/inputs.h"
+#include "explain/print.h"
+#include "explain/why.h"
+#include "render/terminal.h"
+
+extern const Command command_why;
+
+enum { OPTION_BUILD = 'p', OPTION_JSON = OPTION_FIRST_OWN, OPTION_TRY, OPTION_ALL, LARGEST_BLOCK = 1024 };
+
+typedef struct {
+    Inputs inputs;
+    WhyOptions options;
+    StringVec paths;
+    bool as_json, shows_all;
+} Request;
+
+static bool take_option(Request *request, int option) {
+    switch (option) {
+    case OPTION_BUILD: request->options.build = optarg; return true;
+    case OPTION_JSON: request->as_json = true; return true;
+    case OPTION_TRY: request->options.tries = true; return true;
+    case OPTION_ALL: request->shows_all = true; return true;
+    default: return inputs_option(&request->inputs, option);
+    }
+}
+
+// Returns what is wrong with the request, or NULL.
+static const char *complete(Request *request) {
+    const Inputs *inputs = &request->inputs;
+    const Selection *selection = &inputs->options.selection;
+    WhyOptions *options = &request->options;
+    if (!request->paths.count && !options->build) return "give a file, or a build folder with -p";
+    if (selection->archs.count > 1) return "--arch takes one architecture here";
+    Image image = selection->archs.count ? selection->archs.items[0] : (Image){.arch = selection->gpu_arch};
+    if (selection->gpu_arch && image.arch != selection->gpu_arch)
+        return "--arch and --gpu name different architectures";
+    if (inputs->block[0] + inputs->block[1] &&
+        (inputs->assumptions.block < 1 || inputs->assumptions.block > LARGEST_BLOCK))
+        return "a block has from 1 to 1024 threads";
+    if (image.arch) options->arch = arena_strdup(inputs->arena, arch_name(image.arch, image.suffix).text);
+    options->device = inputs->assumptions.device;
+    options->block = inputs->assumptions.block;
+    options->patterns = selection->patterns;
+    options->flags = inputs->options.compiler_flags;
+    options->jobs = inputs->options.jobs;
+    return NULL;
+}
+
+static void tell(Arena *arena, const Explanations *results) {
+    fflush(stdout);
+    VEC_EACH (text, &results->notes) note("%s", terminal_safe(arena, *text));
+    VEC_EACH (failure, &results->failures) {
+        for (Str rest = str_of(failure->complaint); rest.size;) {
+            Str line = str_split(&rest, '\n');
+            char *copy = arena_copy(arena, line.data, line.size);
+            for (char *tab = copy; (tab = strchr(tab, '\t'));) *tab = ' ';
+            fprintf(stderr, "%s\n", terminal_safe(arena, copy));
+        }
+        note("%s", terminal_safe(arena, failure->message));
+    }
+}
+
+static int answer(Arena *arena, int argc, char **argv) {
+    static const struct option options[] = {{"arch", required_argument, NULL, OPTION_ARCH},
+                                            {"gpu", required_argument, NULL, OPTION_GPU},
+                                            {"kernel", required_argument, NULL, OPTION_KERNEL},
+                                            {"block", required_argument, NULL, OPTION_BLOCK},
+                                            {"jobs", required_argument, NULL, OPTION_JOBS},
+                                            {"build", required_argument, NULL, OPTION_BUILD},
+                                            {"json", no_argument, NULL, OPTION_JSON},
+                                            {"try", no_argument, NULL, OPTION_TRY},
+                                            {"all", no_argument, NULL, OPTION_ALL},
+                                            {0}};
+    Request request = {.inputs = {.command = &command_why, .arena = arena}};
+    argc = inputs_take_flags(&request.inputs, argc, argv);
+    for (int option; (option = next_option(&command_why, argc, argv, INPUT_SHORT_OPTIONS "p:", options)) !=
+                     OPTIONS_END;) {
+        if (option < 0) return options_exit_status(option);
+        if (!take_option(&request, option)) return EXIT_CANNOT_TELL;
+    }
+    for (int i = optind; i < argc; i++) VEC_PUSH(arena, &request.paths, argv[i]);
+    const char *complaint = complete(&request);
+    if (complaint) return usage_error(&command_why, "%s", complaint);
+
+    Explanations results = why_explain(arena, &request.options, &request.paths);
+    if (results.kernels.count && request.as_json)
+        explanations_print_json(&results);
+    else
+        explanations_print(stdout, &results, request.shows_all);
+    tell(arena, &results);
+    return results.failures.count ? EXIT_CANNOT_TELL : EXIT_FINE;
+}
+
+static int run(int argc, char **argv) {
+    Arena arena = {0};
+    int status = answer(&arena, argc, argv);
+    arena_free(&arena);
+    return status;
+}
+
+const Command command_why = {
+    "why", "Name the variable that is in local memory, the line that put it there, and the fix",
+    "Usage: kernfit why [OPTIONS] FILE... [-- NVCC FLAGS]\n"
+    "       kernfit why [OPTIONS] -p BUILD_DIR [FILE...]\n\n"
+    "Accounts for every byte of each kernel's stack: the variable, why it is not in registers, and what\n"
+    "to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer. It needs no GPU.\n\n"
+    "  -p, --build DIR     take each file's flags from DIR/compile_commands.json; with no FILE, do the\n"
+    "                      whole project. Code built with -rdc is linked first\n"
+    "  -a, --arch ARCH     such as sm_90; the default is that of the flags, else of this machine's GPU\n"
+    "      --gpu CARD      such as a100: its architecture, and its size for the memory that a stack "
+    "reserves\n"
+    "  -k, --kernel TEXT   only kernels whose names hold TEXT, or match it as a glob; may be repeated\n"
+    "      --block X[,Y,Z] the block size to give occupancy for; the default is the launch bound, else 128\n"
+    "      --try           compile each mechanical fix on a copy, and show what it does\n"
+    "      --all           show every kernel and finding, without folding those that repeat\n"
+    "      --json          write JSON\n"
+    "  -j, --jobs N        compile N files at once; the default is one for each core\n\n"
+    "Example:\n"
+    "  kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32\n",
+    run};

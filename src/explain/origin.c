@@ -1,0 +1,143 @@
+#include "explain/origin.h"
+
+#include "ptx/instruction.h"
+
+// Anything computed in more steps than this is no simple function of a counter.
+enum { MOST_STEPS = 600, LARGEST_RING_MASK = 0xffff };
+
+typedef struct {
+    Tracer *tracer;
+    Origin origin;
+    int steps;
+} Trace;
+
+bool ints_contain(const IntVec *ints, int value) {
+    VEC_EACH (item, ints)
+        if (*item == value) return true;
+    return false;
+}
+
+static void add_once(Trace *trace, IntVec *ints, int value) {
+    if (!ints_contain(ints, value)) VEC_PUSH(trace->tracer->arena, ints, value);
+}
+
+static bool is_input(const PtxStatement *statement) {
+    for (int i = 1; i < statement->operand_count; i++)
+        if (statement->operands[i].kind == PTX_SYMBOL && str_starts_with(statement->operands[i].name, "%"))
+            return true;
+    return !statement->is_known || ptx_address(statement) ||
+           ptx_is(statement, "call shfl vote redux activemask match");
+}
+
+static bool is_constant(const Analysis *analysis, const PtxStatement *statement, int operand) {
+    return operand < statement->operand_count &&
+           operand_value(&statement->operands[operand], ptx_type(statement, 0), analysis->constants).is_known;
+}
+
+static bool can_wrap(const PtxStatement *statement) {
+    if (ptx_is(statement, "and") && statement->operand_count == 3 &&
+        statement->operands[2].kind == PTX_INTEGER)
+        return statement->operands[2].value >= 0 && statement->operands[2].value <= LARGEST_RING_MASK;
+    return ptx_is(statement, "and rem selp") || ptx_has(statement, "hi");
+}
+
+static bool follow_register(Trace *trace, int reg);
+
+// Each of these returns whether the value depends on a loop's counter.
+static bool follow_statement(Trace *trace, int index) {
+    const Analysis *analysis = trace->tracer->analysis;
+    const PtxStatement *statement = analysis_statement(analysis, index);
+    if (++trace->steps > MOST_STEPS) trace->origin.is_irregular = true;
+    if (trace->steps > MOST_STEPS) return false;
+    if (is_input(statement)) {
+        add_once(trace, &trace->origin.inputs, index);
+        return false;
+    }
+    bool is_selp = ptx_is(statement, "selp"), is_counted = false;
+    bool selects = is_selp && analysis->frame.object_of[statement->writes.items[0]] != NONE;
+    if (selects) trace->origin.selection = index;
+    if (is_selp && is_constant(analysis, statement, 1) && is_constant(analysis, statement, 2))
+        trace->origin.choice = index;
+    VEC_EACH (reg, &statement->reads)
+        if (!selects || *reg != ptx_register_at(statement, 3)) is_counted |= follow_register(trace, *reg);
+    trace->origin.wraps |= is_counted && can_wrap(statement);
+    return is_counted;
+}
+
+static int loop_of(const Cfg *cfg, int statement) {
+    return cfg->blocks.items[cfg->block_of[statement]].loop;
+}
+
+// The loop that changes the register once in every iteration by this definition, or NONE.
+static int counted_loop(const Cfg *cfg, const IntVec *definitions, int definition) {
+    int loop = loop_of(cfg, definition), outside = 0;
+    if (loop == NONE || !loop_always_runs(cfg, loop, cfg->block_of[definition])) return NONE;
+    VEC_EACH (other, definitions) {
+        if (*other != definition && loop_of(cfg, *other) == loop) return NONE;
+        outside += !loop_contains_statement(cfg, loop, *other);
+    }
+    return outside ? loop : NONE;
+}
+
+// A register with several definitions is a counter, or holds whatever the path taken gave it.
+static bool note_merge(Trace *trace, int reg) {
+    const Analysis *analysis = trace->tracer->analysis;
+    const Cfg *cfg = &analysis->cfg;
+    const IntVec *definitions = &analysis->function->registers.items[reg].definitions;
+    bool is_pointer = analysis->frame.object_of[reg] != NONE, is_counter = false, skips = false;
+    bool may_swap = is_pointer && analysis->frame.slot_of[reg] == NONE;
+    VEC_EACH (definition, definitions) {
+        int loop = counted_loop(cfg, definitions, *definition), home = loop_of(cfg, *definition);
+        skips |= loop == NONE && home != NONE && !loop_contains_statement(cfg, home, definitions->items[0]);
+        if (loop == NONE || (may_swap && !trips_stride(cfg, analysis->constants, loop, reg, *definition)))
+            continue;
+        add_once(trace, &trace->origin.loops, loop);
+        is_counter = true;
+    }
+    if (is_counter && !skips) return true;
+    if (is_pointer && (may_swap || !skips))
+        trace->origin.selection = definitions->items[definitions->count - 1];
+    else
+        trace->origin.is_irregular = true;
+    return is_counter;
+}
+
+static bool follow_register(Trace *trace, int reg) {
+    Tracer *tracer = trace->tracer;
+    if (tracer->analysis->constants[reg].is_known) return false;
+    if (tracer->seen[reg] == tracer->question) return tracer->is_counted[reg];
+    tracer->seen[reg] = tracer->question;
+    const IntVec *definitions = &tracer->analysis->function->registers.items[reg].definitions;
+    bool is_counted = tracer->is_counted[reg] = definitions->count > 1 && note_merge(trace, reg);
+    VEC_EACH (definition, definitions) is_counted |= follow_statement(trace, *definition);
+    return tracer->is_counted[reg] = is_counted;
+}
+
+static Trace begin(Tracer *tracer) {
+    size_t count = tracer->analysis->function->registers.count;
+    if (!tracer->question++) {
+        tracer->seen = ARENA_ARRAY(tracer->arena, int, count);
+        tracer->is_counted = ARENA_ARRAY(tracer->arena, bool, count);
+    }
+    return (Trace){.tracer = tracer, .origin = {.selection = NONE, .choice = NONE}};
+}
+
+Origin origin_of_address(Tracer *tracer, int statement) {
+    Trace trace = begin(tracer);
+    const PtxOperand *address = ptx_address(analysis_statement(tracer->analysis, statement));
+    if (address && address->reg != NONE) follow_register(&trace, address->reg);
+    return trace.origin;
+}
+
+Origin origin_of_bound(Tracer *tracer, int loop) {
+    Trace trace = begin(tracer);
+    if (tracer->analysis->trips[loop].test != NONE)
+        follow_statement(&trace, tracer->analysis->trips[loop].test);
+    return trace.origin;
+}
+
+bool inputs_agree(const Analysis *analysis, int a, int b) {
+    const PtxStatement *first = analysis_statement(analysis, a), *second = analysis_statement(analysis, b);
+    return a == b || (ptx_space(first) == PTX_PARAM && ptx_address(first) && ptx_address(second) &&
+                      str_equal(ptx_address(first)->text, ptx_address(second)->text));
+}

@@ -1,0 +1,30 @@
+// An nvcc command line, reduced to what decides the device code of one file for one architecture.
+#pragma once
+#include "base/error.h"
+#include "base/str.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *compiler; // NULL until one is chosen
+    const char *folder;   // where it runs; NULL for here
+    const char *source;
+    const char *output; // what -o named, or NULL
+    StringVec flags;    // without inputs, outputs, phases, architectures and -maxrregcount
+    StringVec archs;    // "sm_90a", in the order given
+    int max_registers;  // -maxrregcount, or 0
+    bool is_relocatable, is_debug;
+} NvccCommand;
+
+// Splits a command as a POSIX shell would, expanding nothing.
+StringVec shell_words(Arena *arena, Str text);
+
+// Adds `arguments` to the command, reading any options files that they name.
+bool nvcc_command_add(Arena *arena, NvccCommand *command, const StringVec *arguments, Error *error);
+
+// `path` as the compiler finds it from the command's folder, with links resolved if it exists.
+const char *nvcc_command_path(Arena *arena, const NvccCommand *command, const char *path);
+
+// Runs the compiler with the command's flags and then `more`. `log` gets all that it printed, which on
+// failure is its complaint.
+bool nvcc_command_run(Arena *arena, const NvccCommand *command, const char *arch, const StringVec *more,
+                      Str *log, Error *error);
