@@ -43,6 +43,12 @@ double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_sh
     return occupancy_of(advisor->arch, footprint, block).fraction;
 }
 
+const char *occupancy_change(Arena *arena, double before, double after) {
+    if (after >= before) return arena_printf(arena, "stays %s", format_percent(before).text);
+    return arena_printf(arena, "falls from %s to %s", format_percent(before).text,
+                        format_percent(after).text);
+}
+
 bool could_be_registers(const Finding *finding) {
     // Each element takes a register of its own, however small it is.
     int64_t unit =
@@ -88,7 +94,7 @@ static const char *reason_for(Advisor *advisor, Cause cause) {
     switch (cause) {
     case CAUSE_DYNAMIC_INDEX: return "its index is known only at run time";
     case CAUSE_NOT_UNROLLED: return "it is indexed by the counter of a loop that was not unrolled";
-    case CAUSE_POINTER_SELECT: return "a pointer is set to it, or to something else, at run time";
+    case CAUSE_POINTER_SELECT: return "a pointer chooses between it and something else at run time";
     case CAUSE_VOLATILE: return "it is volatile, so every access has to go to memory";
     case CAUSE_TYPE_PUNNING:
         return finding->is_dynamic ? "it is accessed as another type, at an index known only at run time"
@@ -180,7 +186,7 @@ static void note_loops(Advisor *advisor) {
 
 static void note_keepers(Advisor *advisor) {
     const Places *writes = &advisor->finding->kept_by;
-    if (!writes->count) return;
+    if (!writes->count || writes->items[0].is_library) return;
     const Place *first = &writes->items[0];
     if (writes->count == 1) {
         const char *code =
@@ -188,9 +194,9 @@ static void note_keepers(Advisor *advisor) {
                 ? arena_printf(advisor->arena, " (%.*s)", first->length, first->text + first->column - 1)
                 : "";
         advise_against(advisor,
-                       "deleting the write at %s%s only seems to: it is the one result that depends on %s, "
-                       "so without it %s is dead code and vanishes",
-                       advisor_line(advisor, first), code, advisor->name, advisor->name);
+                       "deleting the write at %s%s: that only hides it. No other result depends on %s, "
+                       "so without that write it is dead code, and the compiler drops it",
+                       advisor_line(advisor, first), code, advisor->name);
         return;
     }
     Buffer list = {0};
@@ -201,8 +207,8 @@ static void note_keepers(Advisor *advisor) {
                                                : ", ",
                       advisor_line(advisor, &first[i]));
     advise_against(advisor,
-                   "deleting the writes at %s%s only seems to: they are the results that depend on %s, so "
-                   "without them it is dead code and vanishes",
+                   "deleting the writes at %s%s: that only hides it. No other result depends on %s, "
+                   "so without them it is dead code, and the compiler drops it",
                    list.data, writes->count > LINES_LISTED ? " and the rest" : "", advisor->name);
     buffer_free(&list);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "explain/graph.h"
 #include "gpu/occupancy.h"
+#include "place/plan.h"
 
 // `block` is the number of threads that the user stated, or 0.
 void advice_write(Graph *graph, Explanation *explanation, int block);
@@ -16,6 +17,7 @@ typedef struct {
     int block;
     bool is_block_stated;
     Finding *finding;
+    Plan *plan;       // the wrapper's, once it was asked for
     const char *name; // "'bins'", or "it" if there is none
 } Advisor;
 
@@ -29,6 +31,9 @@ Fix *advise_fix(Advisor *advisor, const char *kind, const char *format, ...) ADV
 const char *advisor_line(Advisor *advisor, const Place *place);
 // The share of an SM's warps that blocks of the advisor's size fill; negative if it is unknown.
 double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared, int block);
+
+// "stays 100%" or "falls from 100% to 50%".
+const char *occupancy_change(Arena *arena, double before, double after);
 
 void advise_variable_fixes(Advisor *advisor);
 void advise_spills(Advisor *advisor);

@@ -54,12 +54,9 @@ static void note_price(Advisor *advisor, int registers) {
     else if (after == 0)
         advise_note(advisor, "%s, which is too many for a block of %d threads: the largest is then %d", lead,
                     advisor->block, occupancy_largest_block(advisor->arch, registers));
-    else if (after < before)
-        advise_note(advisor, "%s; the price is occupancy, which falls from %s to %s with %d-thread blocks",
-                    lead, format_percent(before).text, format_percent(after).text, advisor->block);
     else
-        advise_note(advisor, "%s, and occupancy stays %s with %d-thread blocks", lead,
-                    format_percent(before).text, advisor->block);
+        advise_note(advisor, "%s; with %d-thread blocks, occupancy then %s", lead, advisor->block,
+                    occupancy_change(advisor->arena, before, after));
 }
 
 static void loosen_bounds(Advisor *advisor, int registers) {

@@ -86,6 +86,7 @@ static void offer_static_table(Advisor *advisor) {
                           "declare it 'static const': its contents never change, yet every "
                           "thread now builds its own copy");
     edit_make_static(advisor->graph->sources, advisor->finding, fix);
+    if (!fix->edits.count) fix->example = "static const T table[] = {/* the values */};";
     if (advisor->finding->index == INDEX_DIVERGENT)
         advise_against(advisor, "__constant__, which serves lanes with different indexes one after another");
 }
@@ -113,10 +114,7 @@ static void offer_shared(Advisor *advisor) {
     if (finding->index != INDEX_DIVERGENT && after < before / 2) return;
     const char *name = identifier(advisor), *element = finding->type.element ? finding->type.element : "T";
     const char *sides = finding->type.extent ? strchr(finding->type.name, '[') : "[N]";
-    const char *occupancy = after < before
-                                ? arena_printf(advisor->arena, "falls from %s to %s",
-                                               format_percent(before).text, format_percent(after).text)
-                                : arena_printf(advisor->arena, "stays %s", format_percent(before).text);
+    const char *occupancy = occupancy_change(advisor->arena, before, after);
     Fix *fix = advise_fix(
         advisor, "shared",
         "move it to shared memory by hand, with a column for each thread (one "
@@ -152,7 +150,6 @@ static void offer_workspace(Advisor *advisor) {
 
 static void offer_for_index(Advisor *advisor) {
     const Finding *finding = advisor->finding;
-    const char *name = identifier(advisor);
     if (finding->cause == CAUSE_TYPE_PUNNING)
         advise_fix(advisor, "shift",
                    "keep whole words, and reach the part with shifts and masks or __byte_perm");
@@ -171,6 +168,12 @@ static void offer_for_index(Advisor *advisor) {
                    "if you can, take threadIdx out of the index, and let the threads differ in "
                    "their contents: %s stays in local memory, but its accesses coalesce",
                    advisor->name);
+    advise_against(advisor, "#pragma unroll: this index would still not be a constant");
+}
+
+static void offer_selects(Advisor *advisor) {
+    const Finding *finding = advisor->finding;
+    const char *name = identifier(advisor);
     bool is_flat =
         finding->type.extent && finding->type.extent * finding->type.element_bytes == finding->type.bytes;
     if (is_flat && finding->type.extent <= FEW_ELEMENTS && !finding->loops.count &&
@@ -182,7 +185,6 @@ static void offer_for_index(Advisor *advisor) {
                                      "#pragma unroll\nfor (int k = 0; k < %d; k++) %s[k] = k == i ? value : "
                                      "%s[k];  // for %s[i] = value",
                                      (int)finding->type.extent, name, name, name);
-    advise_against(advisor, "#pragma unroll: this index would still not be a constant");
 }
 
 static void offer_for_parameter(Advisor *advisor) {
@@ -237,12 +239,11 @@ static void offer_for_cause(Advisor *advisor, Cause cause) {
 void advise_variable_fixes(Advisor *advisor) {
     const Finding *finding = advisor->finding;
     bool is_copy = finding->cause == CAUSE_PARAM_COPY;
-    if (finding->declaration.is_library) {
-        advise_note(
-            advisor,
-            "it belongs to a library, so the remedy is in how you call that: smaller types, fewer items "
-            "for each thread, or another algorithm");
+    if (finding->place.is_library) {
         advise_wrapper(advisor);
+        advise_fix(advisor, "library",
+                   "the cause is in a library's code, so change how you call it: smaller types, fewer items "
+                   "for each thread, or another algorithm or generator");
         return;
     }
     if (finding->is_table && !is_copy && finding->cause != CAUSE_VOLATILE &&
@@ -256,8 +257,15 @@ void advise_variable_fixes(Advisor *advisor) {
     offer_for_cause(advisor, is_copy ? finding->copy_cause : finding->cause);
     advise_wrapper(advisor);
     if (finding->is_dynamic) offer_for_index(advisor);
+    if (finding->declaration.is_library) {
+        advise_fix(advisor, "library",
+                   "a library declares it, so change this code: index through a pointer to the original, not "
+                   "a copy");
+        return;
+    }
     if (finding->is_dynamic || (finding->cause == CAUSE_NOT_UNROLLED && !could_be_registers(finding)))
         offer_shared(advisor);
+    offer_selects(advisor);
     offer_workspace(advisor);
     if (!finding->fixes.count)
         advise_fix(advisor, "shrink", "make it smaller, or work through it in pieces that fit in registers");

@@ -5,7 +5,7 @@
 #include "explain/names.h"
 #include "ptx/instruction.h"
 
-static const double HOT_ACCESSES = 16;
+static const double HOT_ACCESSES = 128, HOT_CALLS = 4;
 
 typedef struct {
     const Use *passed, *stored, *selected, *other; // the first of each kind
@@ -13,7 +13,7 @@ typedef struct {
 } Survey;
 
 Heat heat_of(double accesses, bool is_in_loop) {
-    return is_in_loop && accesses >= HOT_ACCESSES ? HEAT_HOT : HEAT_COLD;
+    return is_in_loop || accesses >= HOT_ACCESSES ? HEAT_HOT : HEAT_COLD;
 }
 
 static bool operand_is_constant(const Analysis *analysis, const PtxOperand *operand) {
@@ -198,6 +198,8 @@ void cause_find(Graph *graph, Node *node, const Variable *variable, const Uses *
     VEC_EACH (use, uses) own += use->access ? analysis_runs(analysis, use->statement) : 0;
     finding->cost = (finding->accesses - own + indexing.cost) * runs;
     finding->accesses *= runs;
-    finding->is_in_loop |= runs >= HOT_ACCESSES;
-    finding->heat = heat_of(finding->accesses, finding->is_in_loop);
+    finding->is_in_loop |= runs >= HOT_CALLS;
+    // The estimate halves at every branch, which makes too little of code that is unrolled and guarded.
+    double written = (double)uses->count * (finding->index == INDEX_DIVERGENT ? 4 : 1);
+    finding->heat = heat_of(finding->cost > written ? finding->cost : written, finding->is_in_loop);
 }

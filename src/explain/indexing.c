@@ -57,6 +57,12 @@ unsigned dependence_in_kernel(const Graph *graph, const Node *node, unsigned fla
     return flags | dependence_in_kernel(graph, caller, passed, NULL);
 }
 
+static bool reads_any_parameter(const Analysis *analysis, const IntVec *inputs) {
+    VEC_EACH (input, inputs)
+        if (ptx_space(analysis_statement(analysis, *input)) == PTX_PARAM) return true;
+    return false;
+}
+
 static bool same_line(const PtxFunction *function, int a, int b) {
     int first = function->statements.items[a].location, second = function->statements.items[b].location;
     if (first == NONE || second == NONE) return first == second;
@@ -135,6 +141,15 @@ static bool chooses_member(Graph *graph, Node *node, const Indexed *indexed) {
            !point_at_subscript(&place, NULL);
 }
 
+// The reverse: `a[j]` after a search becomes a choice between pointers to its elements.
+static bool chooses_element(Graph *graph, Node *node, const Indexed *indexed) {
+    const FrameObject *object = &node_analysis(node)->frame.objects.items[indexed->use->access->object];
+    if (indexed->origin.selection == NONE || !indexed->use->is_certain || object->escape == ESCAPE_MIXED)
+        return false;
+    Place place = node_place(graph, node, indexed->use->statement);
+    return indexed->origin.loops.count || point_at_subscript(&place, NULL);
+}
+
 typedef struct {
     const Use *use;
     double cost;
@@ -158,6 +173,10 @@ Indexing indexing_of(Graph *graph, Node *node, const Uses *uses) {
         if (use->access) result.cost += analysis_runs(analysis, use->statement);
         if (!use->access || use->access->is_constant) continue;
         Indexed indexed = {use, origin_of_address(&tracer, use->statement), false};
+        if (chooses_element(graph, node, &indexed)) {
+            indexed.origin.is_irregular = true;
+            indexed.origin.selection = NONE;
+        }
         indexed.is_counted = is_counted(&tracer, &indexed.origin, use->statement);
         VEC_PUSH(tracer.arena, &all, indexed);
     }
@@ -167,6 +186,9 @@ Indexing indexing_of(Graph *graph, Node *node, const Uses *uses) {
         int statement = one->use->statement, selection = origin->selection;
         unsigned flags = dependence_in_kernel(graph, node, address_dependence(analysis, statement),
                                               origin->is_irregular ? NULL : &origin->inputs);
+        // A loop's bound decides how far a counter gets, but is not what the index is made of.
+        if (!origin->is_irregular && !reads_any_parameter(analysis, &origin->inputs))
+            flags &= ~(unsigned)ON_PARAMETER;
         double runs = analysis_runs(analysis, statement),
                cost = runs * (flags & DIVERGENT ? DIVERGENT_COST : 1);
         result.cost += cost - runs;

@@ -57,11 +57,21 @@ static Place find_loop(Graph *graph, Node *node, int loop, bool *is_written) {
     return first;
 }
 
-static bool moves_bytes(const Analysis *analysis, int loop) {
-    VEC_EACH (access, &analysis->frame.accesses)
-        if (loop_contains_statement(&analysis->cfg, loop, access->statement) && access->element.kind == 'f')
+// The compiler's own loops move bytes. They have no line, or that of whatever came before them.
+static bool is_block_copy(const Node *node, int loop, bool is_written) {
+    const Analysis *analysis = node_analysis(node);
+    const Loop *shape = &analysis->cfg.loops.items[loop];
+    const Block *block = &analysis->cfg.blocks.items[shape->header];
+    bool has_own_line = false;
+    for (int i = block->first; i < block->end; i++) {
+        const PtxStatement *statement = analysis_statement(analysis, i);
+        if (statement->kind == PTX_INSTRUCTION &&
+            (!ptx_is(statement, "ld st mov add cvt setp bra shl mul") || ptx_type(statement, 0).kind == 'f'))
             return false;
-    return analysis->cfg.loops.items[loop].blocks.count == 1;
+        has_own_line |=
+            str_is(statement->opcode, ".loc") && node->function->locations.items[statement->location].line;
+    }
+    return shape->blocks.count == 1 && (!is_written || (node->function->locations.count && !has_own_line));
 }
 
 static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
@@ -71,15 +81,15 @@ static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
     RolledLoop rolled = {.place = find_loop(graph, node, loop, &is_written)};
     Origin bound = origin_of_bound(tracer, loop);
     unsigned flags =
-        trips->test == NONE
+        bound.test == NONE
             ? analysis->dependence.of_loop_exit[loop]
-            : analysis->dependence.of_register[analysis_statement(analysis, trips->test)->writes.items[0]];
+            : analysis->dependence.of_register[analysis_statement(analysis, bound.test)->writes.items[0]];
     rolled.bound_depends_on =
-        dependence_in_kernel(graph, node, flags, trips->test == NONE ? NULL : &bound.inputs);
+        dependence_in_kernel(graph, node, flags, bound.test == NONE ? NULL : &bound.inputs);
     Place pragma = loop_pragma(graph->sources, &rolled.place);
-    if (!is_written && moves_bytes(analysis, loop))
+    if (is_block_copy(node, loop, is_written))
         rolled.reason = ROLLED_BLOCK_COPY;
-    else if (trips->test == NONE)
+    else if (bound.test == NONE)
         rolled.reason = ROLLED_NO_COUNT;
     else if (!trips->most || trips->is_remainder)
         rolled.reason =

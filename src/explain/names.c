@@ -53,6 +53,17 @@ static Str without_signature(const char *name) {
     return str_between(start, end);
 }
 
+// "cub::...::Agent<...>::Run" for a name whose namespaces make it too long.
+static const char *without_inner_scopes(Arena *arena, const char *name) {
+    const char *first = strstr(name, "::"), *kept = first;
+    while (kept && (size_t)(first - name) + strlen(kept) > LONGEST_READABLE * 2 / 3 &&
+           strstr(kept + 2, "::") && strcspn(kept, "<(") > (size_t)(strstr(kept + 2, "::") - kept))
+        kept = strstr(kept + 2, "::");
+    return kept == first || strcspn(name, "<(") < (size_t)(first - name)
+               ? name
+               : arena_printf(arena, "%.*s::...%s", (int)(first - name), name, kept);
+}
+
 const char *name_short(Arena *arena, const char *symbol) {
     const char *demangled = kernel_name_demangled(arena, symbol);
     if (strncmp(demangled, "_Z", 2) == 0) return kernel_name_fit(arena, demangled, LONGEST_READABLE);
@@ -72,7 +83,7 @@ const char *name_short(Arena *arena, const char *symbol) {
     if (lambda && strstr(lambda, "::operator()") && strchr(whole, '(') < lambda &&
         strcspn(whole, "<") > strcspn(whole, "("))
         return arena_printf(arena, "a lambda in %.*s", (int)strcspn(whole, "("), whole);
-    return name_abridge(arena, whole);
+    return without_inner_scopes(arena, name_abridge(arena, whole));
 }
 
 const char *name_bare(Arena *arena, const char *short_name) {

@@ -17,6 +17,7 @@ typedef struct {
     VEC(Level) chain; // innermost first
     unsigned kind;
     bool is_certain;
+    bool pins; // this alone would keep a variable in memory
 } Site;
 
 typedef VEC(Site) Sites;
@@ -59,7 +60,8 @@ static Site site_of(Matcher *matcher, const Use *use) {
     Site site = {.kind = use->kind == USE_LOAD    ? TOUCH_LOAD
                          : use->kind == USE_STORE ? TOUCH_STORE
                                                   : TOUCH_ADDRESS,
-                 .is_certain = use->is_certain};
+                 .is_certain = use->is_certain,
+                 .pins = !use->access || !use->access->is_constant};
     for (int at = function->statements.items[use->statement].location; at != NONE;
          at = function->locations.items[at].inlined_at)
         VEC_PUSH(&matcher->graph->scratch, &site.chain, level_at(matcher, at));
@@ -75,7 +77,7 @@ static Sites distinct_sites(Matcher *matcher, const Uses *uses) {
         uint64_t *key = ARENA_ARRAY(scratch, uint64_t, site.chain.count + 1);
         for (size_t i = 0; i < site.chain.count; i++)
             key[i] = (uint64_t)site.chain.items[i].line << 32 | strlen(site.chain.items[i].function);
-        key[site.chain.count] = site.kind << 1 | site.is_certain;
+        key[site.chain.count] = site.kind << 2 | site.is_certain << 1 | site.pins;
         Str bytes = {(const char *)key, (site.chain.count + 1) * sizeof *key};
         if (!site.chain.count || map_get(&seen, bytes) != NONE) continue;
         map_put(scratch, &seen, bytes, 0);
@@ -84,14 +86,23 @@ static Sites distinct_sites(Matcher *matcher, const Uses *uses) {
     return sites;
 }
 
+// The debug compile gives a statement its first line, and the optimised one may give a call a later one.
+static int scope_end(Matcher *matcher, const Variable *variable) {
+    int line = variable->last_line;
+    for (const char *text;
+         (text = source_line(matcher->graph->sources, variable->file, line)) && !strpbrk(text, ";}");)
+        line++;
+    return line;
+}
+
 // The level of the chain at which the variable is in scope, or NULL.
-static const Level *scope_in(const Site *site, const Variable *variable) {
+static const Level *scope_in(Matcher *matcher, const Site *site, const Variable *variable) {
     VEC_EACH (level, &site->chain) {
         if (strcmp(level->function, variable->function) != 0) continue;
         // The scope's end comes from other code, so a line that it lacks tells nothing.
         bool is_elsewhere = level->line && level->file && strcmp(level->file, variable->file) == 0 &&
                             !variable->is_parameter &&
-                            (level->line < variable->line || level->line > variable->last_line);
+                            (level->line < variable->line || level->line > scope_end(matcher, variable));
         if (!is_elsewhere) return level;
     }
     return NULL;
@@ -103,7 +114,7 @@ static bool is_at(const Touch *touch, const Level *level) {
 
 // From 0 to 1: how surely the variable is used at the site in the way that the slot is.
 static double evidence_at(Matcher *matcher, const Site *site, const Variable *variable) {
-    const Level *scope = scope_in(site, variable);
+    const Level *scope = scope_in(matcher, site, variable);
     if (!scope) return 0;
     unsigned kinds = 0;
     VEC_EACH (touch, &variable->touches)
@@ -144,16 +155,29 @@ static bool is_named_at(Matcher *matcher, const Sites *sites, const Member *memb
     return false;
 }
 
+static bool can_be_indexed(const Variable *variable) {
+    VEC_EACH (member, &variable->members)
+        if (member->type.extent) return true;
+    return variable->type.extent || variable->type.is_volatile;
+}
+
+static bool is_only_indexed(const Uses *uses) {
+    VEC_EACH (use, uses)
+        if (use->kind == USE_PASSED || use->kind == USE_SELECTED) return false;
+    return true;
+}
+
 // From 0 to 1: how well the sizes agree. A struct may have been split, and a slot may be shared.
 static double fit(Matcher *matcher, const Pending *pending, const Sites *sites, Candidate *candidate) {
     const FrameSlot *slot = &matcher->analysis->frame.slots.items[pending->slot];
     int64_t bytes = candidate->variable->type.bytes;
     if (fills(matcher, slot, bytes)) return bytes == slot->bytes ? 1 : 0.95;
     if (bytes < slot->bytes) {
+        if (!can_be_indexed(candidate->variable) && is_only_indexed(&pending->uses)) return 0;
         VEC_EACH (use, &pending->uses)
             if (use->access && use->access->is_constant && use->is_certain &&
                 use->access->position - slot->position >= bytes &&
-                scope_in((Site[]){site_of(matcher, use)}, candidate->variable))
+                scope_in(matcher, (Site[]){site_of(matcher, use)}, candidate->variable))
                 return 0;
         return pending->is_rest ? 0.8 : 0.3;
     }
@@ -171,22 +195,27 @@ static double fit(Matcher *matcher, const Pending *pending, const Sites *sites, 
 
 static void consider(Matcher *matcher, Pending *pending, const Sites *sites, const Variable *variable) {
     double evidence = 0, in_scope = 0, total = 0, nearness = 0;
+    bool is_pinned = variable->type.is_volatile, has_pin = pending->is_rest;
     VEC_EACH (site, sites) {
-        double weight = site->is_certain ? 1 : 0.25;
-        const Level *scope = scope_in(site, variable);
+        double weight = (site->is_certain ? 1 : 0.25) * (site->pins ? 3 : 1);
+        const Level *scope = scope_in(matcher, site, variable);
+        is_pinned |= scope && site->pins;
+        has_pin |= site->pins;
         total += weight;
         in_scope += scope ? weight : 0;
         nearness += scope ? weight / (double)(1 + (scope - site->chain.items)) : 0;
         evidence += weight * evidence_at(matcher, site, variable);
     }
+    // Constant accesses alone are a copy to or from the slot's real owner.
+    if (in_scope == 0 || (has_pin && !is_pinned)) return;
     Candidate candidate = {.variable = variable};
-    double agreement = in_scope > 0 ? fit(matcher, pending, sites, &candidate) : 0;
-    // A lambda reaches what it captured on lines that never name it, so size and scope may have to do.
-    bool is_plausible = evidence > 0 || (agreement > 0.9 && in_scope == total && !pending->is_rest &&
-                                         variable->type.is_aggregate);
-    if (agreement == 0 || !is_plausible) return;
+    double agreement = fit(matcher, pending, sites, &candidate);
+    // Lambdas and pointers reach a variable on lines that never name it, so size and scope may have to do.
+    bool is_whole = agreement > 0.9 && variable->type.is_aggregate;
+    if (agreement == 0 || (evidence == 0 && !is_whole)) return;
     candidate.score =
-        agreement * ((evidence + 0.3 * in_scope + 0.05 * nearness) / total + 0.4 * recall(sites, variable));
+        agreement * ((evidence + 0.3 * in_scope + 0.05 * nearness) / total + 0.4 * recall(sites, variable)) +
+        (is_whole ? 0.2 : 0);
     VEC_PUSH(&matcher->graph->scratch, &pending->candidates, candidate);
 }
 
@@ -202,12 +231,20 @@ static void list_candidates(Matcher *matcher, Pending *pending) {
     }
 }
 
-// A variable has several slots only if it was split, or its function inlined twice.
+// A variable has several slots if it was split into its members, or its function was inlined twice.
 static double discounted_score(const Matcher *matcher, const Pending *pending, const Candidate *candidate) {
-    VEC_EACH (claim, &matcher->claims)
-        if (claim->variable == candidate->variable && claim->member == candidate->member)
-            return claim->slot == pending->slot ? 0 : candidate->score * 0.4;
-    return candidate->score;
+    const FrameSlot *slots = matcher->analysis->frame.slots.items, *slot = &slots[pending->slot];
+    int64_t taken = 0;
+    double score = candidate->score;
+    VEC_EACH (claim, &matcher->claims) {
+        if (claim->variable != candidate->variable) continue;
+        if (claim->slot == pending->slot) return 0;
+        taken += slots[claim->slot].bytes;
+        // Slots whose pointers meet are usually the same member of two variables.
+        if (slots[claim->slot].object == slot->object) score *= 0.7;
+        if (claim->member && claim->member == candidate->member) score *= 0.9;
+    }
+    return taken && taken + slot->bytes / 2 >= candidate->variable->type.bytes ? score * 0.4 : score;
 }
 
 // Gives the variable the uses that are in its scope, and leaves the others pending.
@@ -217,7 +254,7 @@ static void settle(Matcher *matcher, Pending *pending, Candidate candidate) {
     Pending rest = {.slot = pending->slot, .is_rest = true};
     VEC_EACH (use, &pending->uses) {
         Site site = site_of(matcher, use);
-        VEC_PUSH(scratch, scope_in(&site, candidate.variable) ? &claim.uses : &rest.uses, *use);
+        VEC_PUSH(scratch, scope_in(matcher, &site, candidate.variable) ? &claim.uses : &rest.uses, *use);
     }
     VEC_PUSH(scratch, &matcher->claims, claim);
     *pending = rest;

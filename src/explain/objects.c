@@ -141,6 +141,13 @@ void objects_explain(Graph *graph, Node *node, bool is_on_deepest_chain, Explana
     Claims claims = claims_find(graph, node);
     Groups groups = group_claims(&graph->scratch, &analysis->frame, &claims);
     Influences influences = influences_find(&graph->scratch, &analysis->cfg);
+    for (int slot = 0; is_on_deepest_chain && slot < (int)analysis->frame.slots.count; slot++) {
+        const Claim *owner = slot_owner(&analysis->frame, &claims, slot);
+        const FrameSlot *whole = &analysis->frame.slots.items[slot];
+        int64_t spare = whole->bytes - (owner ? claim_size(&analysis->frame, &claims, owner) : 0);
+        bool is_padding = owner && spare < node->function->variables.items[whole->variable].alignment;
+        *(is_padding ? &explanation->padding_bytes : &explanation->unattributed_bytes) += spare;
+    }
     VEC_EACH (group, &groups) {
         Finding finding = {.bytes = is_on_deepest_chain ? group->bytes : 0,
                            .size = group->size,

@@ -59,7 +59,7 @@ static bool follow_statement(Trace *trace, int index) {
     if (is_selp && is_constant(analysis, statement, 1) && is_constant(analysis, statement, 2))
         trace->origin.choice = index;
     VEC_EACH (reg, &statement->reads)
-        if (!selects || *reg != ptx_register_at(statement, 3)) is_counted |= follow_register(trace, *reg);
+        if (!selects || analysis->frame.object_of[*reg] != NONE) is_counted |= follow_register(trace, *reg);
     trace->origin.wraps |= is_counted && can_wrap(statement);
     return is_counted;
 }
@@ -102,6 +102,15 @@ static bool note_merge(Trace *trace, int reg) {
     return is_counter;
 }
 
+// Where a pointer into the frame may point elsewhere instead, that other address is no index.
+static bool points_elsewhere(const Analysis *analysis, int reg, int definition) {
+    const Frame *frame = &analysis->frame;
+    if (frame->object_of[reg] == NONE) return false;
+    VEC_EACH (read, &analysis_statement(analysis, definition)->reads)
+        if (frame->object_of[*read] != NONE) return false;
+    return true;
+}
+
 static bool follow_register(Trace *trace, int reg) {
     Tracer *tracer = trace->tracer;
     if (tracer->analysis->constants[reg].is_known) return false;
@@ -109,7 +118,9 @@ static bool follow_register(Trace *trace, int reg) {
     tracer->seen[reg] = tracer->question;
     const IntVec *definitions = &tracer->analysis->function->registers.items[reg].definitions;
     bool is_counted = tracer->is_counted[reg] = definitions->count > 1 && note_merge(trace, reg);
-    VEC_EACH (definition, definitions) is_counted |= follow_statement(trace, *definition);
+    VEC_EACH (definition, definitions)
+        if (!points_elsewhere(tracer->analysis, reg, *definition))
+            is_counted |= follow_statement(trace, *definition);
     return tracer->is_counted[reg] = is_counted;
 }
 
@@ -119,7 +130,7 @@ static Trace begin(Tracer *tracer) {
         tracer->seen = ARENA_ARRAY(tracer->arena, int, count);
         tracer->is_counted = ARENA_ARRAY(tracer->arena, bool, count);
     }
-    return (Trace){.tracer = tracer, .origin = {.selection = NONE, .choice = NONE}};
+    return (Trace){.tracer = tracer, .origin = {.selection = NONE, .choice = NONE, .test = NONE}};
 }
 
 Origin origin_of_address(Tracer *tracer, int statement) {
@@ -129,10 +140,28 @@ Origin origin_of_address(Tracer *tracer, int statement) {
     return trace.origin;
 }
 
+// Trips knows only a counter that is compared as it is, and nvcc also compares a counter plus a bound.
+static int bound_test(const Analysis *analysis, int loop) {
+    if (analysis->trips[loop].test != NONE) return analysis->trips[loop].test;
+    int latch = analysis->cfg.loops.items[loop].latches.items[0];
+    const PtxStatement *test = ptx_only_definition(analysis->function, cfg_condition(&analysis->cfg, latch));
+    return test && loop_exits_from(&analysis->cfg, loop, latch)
+               ? (int)(test - analysis->function->statements.items)
+               : NONE;
+}
+
 Origin origin_of_bound(Tracer *tracer, int loop) {
+    const Analysis *analysis = tracer->analysis;
+    int test = bound_test(analysis, loop);
     Trace trace = begin(tracer);
-    if (tracer->analysis->trips[loop].test != NONE)
-        follow_statement(&trace, tracer->analysis->trips[loop].test);
+    if (test != NONE) follow_statement(&trace, test);
+    bool is_counted =
+        ints_contain(&trace.origin.loops, loop) && !trace.origin.is_irregular && !trace.origin.wraps;
+    VEC_EACH (input, &trace.origin.inputs)
+        is_counted &= ptx_space(analysis_statement(analysis, *input)) == PTX_PARAM ||
+                      !loop_contains_statement(&analysis->cfg, loop, *input);
+    if (!is_counted && analysis->trips[loop].test == NONE) return begin(tracer).origin;
+    trace.origin.test = test;
     return trace.origin;
 }
 

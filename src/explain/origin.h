@@ -7,6 +7,7 @@ typedef struct {
     IntVec inputs;     // the statements that bring in the rest: loads, parameters, threadIdx and the like
     int selection;     // a statement that chooses between pointers, or NONE
     int choice;        // one that chooses between two constants, or NONE
+    int test;          // for a bound, the comparison; NONE if the loop is not counted
     bool is_irregular; // it steps only sometimes, or depends on the path taken
     bool wraps;        // a counter goes through a remainder, a mask or a choice
 } Origin;

@@ -8,5 +8,7 @@
 void explanations_print(FILE *out, const Explanations *explanations, bool shows_all);
 void explanations_print_json(const Explanations *explanations);
 
-// One finding in the manner of a compiler's diagnostic. `before` is its kernel.
-void finding_print(FILE *out, Arena *arena, const Kernel *before, const Finding *finding);
+// One of a kernel's findings, in the manner of a compiler's diagnostic. Unless `repeats` is set, advice
+// that the kernel's earlier findings gave is not given again.
+void finding_print(FILE *out, Arena *arena, const Explanation *explanation, const Finding *finding,
+                   bool repeats);

@@ -65,13 +65,13 @@ static void print_chain(Printer *printer, const Place *start) {
     int shown = 0, skipped = 0;
     for (const Place *at = start; at->caller; at = at->caller) {
         const Place *caller = at->caller;
-        bool is_inner = caller->is_library && caller->caller && caller->caller->is_library;
-        if (caller->caller && caller != own && ((is_inner && shown) || shown >= CHAIN_SHOWN)) {
+        if (caller->caller && caller != own &&
+            ((at->is_library && caller->is_library) || shown >= CHAIN_SHOWN)) {
             skipped++;
             continue;
         }
         if (skipped)
-            fprintf(printer->out, "  %s... %d more level%s%s\n", printer->colours.dim, skipped,
+            fprintf(printer->out, "  %s(through %d more function%s)%s\n", printer->colours.dim, skipped,
                     skipped > 1 ? "s" : "", printer->colours.reset);
         skipped = 0;
         shown++;
@@ -119,20 +119,50 @@ static void print_fix(Printer *printer, const Kernel *before, const Fix *fix, bo
     if (fix->trial) print_trial(printer, before, fix->trial);
 }
 
-void finding_print(FILE *out, Arena *arena, const Kernel *before, const Finding *finding) {
+static bool was_said(const Explanation *explanation, const Finding *finding, const char *warning) {
+    for (const Finding *earlier = explanation->findings.items; earlier < finding; earlier++)
+        VEC_EACH (text, &earlier->will_not_help)
+            if (strcmp(*text, warning) == 0) return true;
+    return false;
+}
+
+// An earlier variable that the same line put in local memory for the same reason, or NULL.
+static const Finding *twin_of(const Explanation *explanation, const Finding *finding) {
+    for (const Finding *earlier = explanation->findings.items; earlier < finding; earlier++)
+        if (earlier->name && earlier->place.file && place_same_line(&earlier->place, &finding->place) &&
+            strcmp(earlier->reason, finding->reason) == 0 && earlier->index == finding->index &&
+            earlier->fixes.count && finding->fixes.count && !finding->fixes.items[0].trial &&
+            strcmp(earlier->fixes.items[0].text, finding->fixes.items[0].text) == 0)
+            return earlier;
+    return NULL;
+}
+
+void finding_print(FILE *out, Arena *arena, const Explanation *explanation, const Finding *finding,
+                   bool repeats) {
     Printer printer = {out, arena, terminal_palette(out)};
     const Place *place = &finding->place;
-    const char *where = place->file       ? position(&printer, place)
-                        : place->function ? terminal_safe(arena, place->function)
-                                          : "kernel";
+    const char *where =
+        place->file ? position(&printer, place)
+                    : terminal_safe(arena, place->function ? place->function : explanation->short_name);
     if (place->text) where = arena_printf(arena, "%s:%d", where, place->column);
     fprintf(out, "\n%s%s: %s%s: %s\n", printer.colours.bold, where, terminal_safe(arena, finding->subject),
             printer.colours.reset, terminal_safe(arena, finding->reason));
+    const Finding *twin = repeats ? NULL : twin_of(explanation, finding);
+    if (twin) {
+        print_labelled(&printer, printer.colours.green,
+                       "fix:", arena_printf(arena, "as for '%s', above", twin->name));
+        return;
+    }
     print_source(&printer, place);
     print_chain(&printer, place);
     VEC_EACH (text, &finding->notes) print_labelled(&printer, printer.colours.cyan, "note:", *text);
-    VEC_EACH (fix, &finding->fixes) print_fix(&printer, before, fix, fix == finding->fixes.items);
-    if (finding->will_not_help.count)
-        fprintf(out, "  %swill not help:%s\n", printer.colours.yellow, printer.colours.reset);
-    VEC_EACH (text, &finding->will_not_help) print_labelled(&printer, "", "    -", *text);
+    VEC_EACH (fix, &finding->fixes)
+        print_fix(&printer, &explanation->kernel, fix, fix == finding->fixes.items);
+    int warnings = 0;
+    VEC_EACH (text, &finding->will_not_help) {
+        if (!repeats && was_said(explanation, finding, *text)) continue;
+        if (!warnings++)
+            fprintf(out, "  %swill not help:%s\n", printer.colours.yellow, printer.colours.reset);
+        print_labelled(&printer, "", "    -", *text);
+    }
 }

@@ -48,8 +48,9 @@ static void print_table(Printer *printer, const Explanation *explanation) {
         cause_width = width > cause_width ? width : cause_width;
     }
     VEC_EACH (finding, &explanation->findings) {
-        const char *heat = finding->heat == HEAT_HOT        ? "hot: used in loops"
-                           : finding->heat == HEAT_COLD     ? "cold: used little"
+        const char *heat = finding->heat == HEAT_HOT
+                               ? finding->is_in_loop ? "hot: used in loops" : "hot: used often"
+                           : finding->heat == HEAT_COLD     ? "cold: few accesses"
                            : finding->heat == HEAT_HARMLESS ? "harmless"
                                                             : "";
         const char *bytes =
@@ -178,7 +179,7 @@ void explanations_print(FILE *out, const Explanations *explanations, bool shows_
         print_remarks(&printer, explanation);
         print_instances(&printer, explanations, i, is_printed);
         VEC_EACH (finding, &explanation->findings)
-            if (!is_explained(&printer, finding)) finding_print(out, &arena, &explanation->kernel, finding);
+            if (!is_explained(&printer, finding)) finding_print(out, &arena, explanation, finding, shows_all);
         VEC_EACH (finding, &explanation->findings) VEC_PUSH(&arena, &printer.explained, finding);
     }
     print_summary(&printer, explanations, clean);

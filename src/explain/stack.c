@@ -122,8 +122,7 @@ static void describe_call(Graph *graph, Node *node, const Edge *edge, Finding *f
     const Analysis *analysis = node_analysis(node);
     finding->place = node_place(graph, node, edge->statement);
     if (finding->callee) point_at_call(&finding->place, name_bare(&graph->scratch, finding->callee));
-    finding->is_in_loop = finding->cause == CAUSE_RECURSION ||
-                          analysis->cfg.blocks.items[analysis->cfg.block_of[edge->statement]].loop != NONE;
+    finding->is_in_loop = analysis->cfg.blocks.items[analysis->cfg.block_of[edge->statement]].loop != NONE;
     // Each saved register is stored and loaded once in a call.
     finding->cost = finding->accesses = node_runs(graph, node) * analysis_runs(analysis, edge->statement) *
                                         (double)larger(finding->size, 8) / 2;
@@ -240,12 +239,11 @@ void stack_explain(Graph *graph, Explanation *explanation) {
     measure(&ledger, 0);
     if (kernel->provisional)
         ledger.stack = larger(ledger.stack, 0) + ledger.shares[0].depth - ledger.shares[0].frame;
-    int64_t depots = 0, saved = follow_chain(&ledger, &depots), named = 0;
+    int64_t depots = 0, saved = follow_chain(&ledger, &depots);
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (ledger.shares[i].depot)
             objects_explain(graph, &graph->nodes.items[i], ledger.shares[i].is_on_chain, explanation);
-    VEC_EACH (finding, &explanation->findings) named += larger(finding->bytes, 0);
-    explanation->padding_bytes = larger(depots - named, 0);
+
     bool recurses = add_recursion(&ledger);
     add_rest(&ledger, larger(ledger.stack - depots, 0), saved, recurses);
     if (kernel->stack_is_unbounded && !explanation->findings.count && graph->nodes.items[0].calls.count)
