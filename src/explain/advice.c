@@ -324,6 +324,8 @@ void advice_write(Graph *graph, Explanation *explanation, int block) {
     advisor.is_block_stated = block > 0;
     advisor.block = block > 0 ? block : bound > 0 ? bound : USUAL_BLOCK;
     VEC_EACH (finding, &explanation->findings) {
+        if (finding->subject) continue;
+        finding->notes.count = finding->will_not_help.count = finding->fixes.count = 0;
         advisor.finding = finding;
         advisor.name = finding->name ? arena_printf(advisor.arena, "'%s'", finding->name) : "it";
         advise_finding(&advisor);

@@ -5,6 +5,7 @@
 #include "place/plan.h"
 
 // `block` is the number of threads that the user stated, or 0.
+// Findings that have their words already are left alone.
 void advice_write(Graph *graph, Explanation *explanation, int block);
 
 // What follows is shared by the files that write advice.

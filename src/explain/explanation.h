@@ -100,7 +100,7 @@ typedef struct {
     CapSource cap_source;
     int min_blocks; // the second argument of __launch_bounds__, or 0
     int vanish_at;  // registers that need no spills; 0 if even the most do; UNKNOWN if it was not tried
-    bool is_least;  // ...and the next step down spills
+
 } SpillFacts;
 
 // One variable, or one other use of the stack.

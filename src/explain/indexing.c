@@ -199,6 +199,7 @@ Indexing indexing_of(Graph *graph, Node *node, const Uses *uses) {
         }
         if (result.selection == NONE) result.selection = selection;
         if (one->is_counted) add_loops(&tracer, &result.loops, &origin->loops);
+        if (!is_indexed && selection == NONE) continue;
         if (!is_indexed)
             weigh(&selected, one->use, cost, flags);
         else if (one->is_counted)

@@ -9,6 +9,7 @@ typedef struct {
     Tracer *tracer;
     Origin origin;
     int steps;
+    int start; // the statement that the question is about
 } Trace;
 
 bool ints_contain(const IntVec *ints, int value) {
@@ -80,10 +81,9 @@ static int counted_loop(const Cfg *cfg, const IntVec *definitions, int definitio
 }
 
 // A register with several definitions is a counter, or holds whatever the path taken gave it.
-static bool note_merge(Trace *trace, int reg) {
+static bool note_merge(Trace *trace, int reg, const IntVec *definitions) {
     const Analysis *analysis = trace->tracer->analysis;
     const Cfg *cfg = &analysis->cfg;
-    const IntVec *definitions = &analysis->function->registers.items[reg].definitions;
     bool is_pointer = analysis->frame.object_of[reg] != NONE, is_counter = false, skips = false;
     bool may_swap = is_pointer && analysis->frame.slot_of[reg] == NONE;
     VEC_EACH (definition, definitions) {
@@ -102,6 +102,27 @@ static bool note_merge(Trace *trace, int reg) {
     return is_counter;
 }
 
+// A register that holds an array's start may go on to be the counter of a later loop.
+static IntVec reaching_definitions(const Trace *trace, int reg) {
+    const Cfg *cfg = &trace->tracer->analysis->cfg;
+    const IntVec *all = &cfg->function->registers.items[reg].definitions;
+    if (all->count < 2) return *all;
+    const Block *start = &cfg->blocks.items[cfg->block_of[trace->start]];
+    int outermost = start->loop;
+    while (outermost != NONE && cfg->loops.items[outermost].parent != NONE)
+        outermost = cfg->loops.items[outermost].parent;
+    IntVec reaching = {0};
+    VEC_EACH (definition, all) {
+        int order = cfg->blocks.items[cfg->block_of[*definition]].order, loop = loop_of(cfg, *definition);
+        bool is_before =
+            order <= start->order ||
+            (loop != NONE && cfg->blocks.items[cfg->loops.items[loop].header].order <= start->order);
+        if (is_before || (outermost != NONE && loop_contains_statement(cfg, outermost, *definition)))
+            VEC_PUSH(trace->tracer->arena, &reaching, *definition);
+    }
+    return reaching;
+}
+
 // Where a pointer into the frame may point elsewhere instead, that other address is no index.
 static bool points_elsewhere(const Analysis *analysis, int reg, int definition) {
     const Frame *frame = &analysis->frame;
@@ -116,25 +137,26 @@ static bool follow_register(Trace *trace, int reg) {
     if (tracer->analysis->constants[reg].is_known) return false;
     if (tracer->seen[reg] == tracer->question) return tracer->is_counted[reg];
     tracer->seen[reg] = tracer->question;
-    const IntVec *definitions = &tracer->analysis->function->registers.items[reg].definitions;
-    bool is_counted = tracer->is_counted[reg] = definitions->count > 1 && note_merge(trace, reg);
+    IntVec reaching = reaching_definitions(trace, reg), *definitions = &reaching;
+    bool is_counted = tracer->is_counted[reg] = definitions->count > 1 && note_merge(trace, reg, definitions);
     VEC_EACH (definition, definitions)
         if (!points_elsewhere(tracer->analysis, reg, *definition))
             is_counted |= follow_statement(trace, *definition);
     return tracer->is_counted[reg] = is_counted;
 }
 
-static Trace begin(Tracer *tracer) {
+static Trace begin(Tracer *tracer, int start) {
     size_t count = tracer->analysis->function->registers.count;
     if (!tracer->question++) {
         tracer->seen = ARENA_ARRAY(tracer->arena, int, count);
         tracer->is_counted = ARENA_ARRAY(tracer->arena, bool, count);
     }
-    return (Trace){.tracer = tracer, .origin = {.selection = NONE, .choice = NONE, .test = NONE}};
+    return (Trace){
+        .tracer = tracer, .start = start, .origin = {.selection = NONE, .choice = NONE, .test = NONE}};
 }
 
 Origin origin_of_address(Tracer *tracer, int statement) {
-    Trace trace = begin(tracer);
+    Trace trace = begin(tracer, statement);
     const PtxOperand *address = ptx_address(analysis_statement(tracer->analysis, statement));
     if (address && address->reg != NONE) follow_register(&trace, address->reg);
     return trace.origin;
@@ -153,14 +175,14 @@ static int bound_test(const Analysis *analysis, int loop) {
 Origin origin_of_bound(Tracer *tracer, int loop) {
     const Analysis *analysis = tracer->analysis;
     int test = bound_test(analysis, loop);
-    Trace trace = begin(tracer);
+    Trace trace = begin(tracer, test);
     if (test != NONE) follow_statement(&trace, test);
     bool is_counted =
         ints_contain(&trace.origin.loops, loop) && !trace.origin.is_irregular && !trace.origin.wraps;
     VEC_EACH (input, &trace.origin.inputs)
         is_counted &= ptx_space(analysis_statement(analysis, *input)) == PTX_PARAM ||
                       !loop_contains_statement(&analysis->cfg, loop, *input);
-    if (!is_counted && analysis->trips[loop].test == NONE) return begin(tracer).origin;
+    if (!is_counted && analysis->trips[loop].test == NONE) return begin(tracer, test).origin;
     trace.origin.test = test;
     return trace.origin;
 }

@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_TRIAL_ROUNDS = 5 };
+
 void session_note(Session *session, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -102,6 +104,22 @@ static void finish(Session *session, Graph *graph, Explanation *explanation) {
     note_limits(session, graph, explanation);
 }
 
+static void try_fixes(Session *session, const Program *program, Graph *graphs, Explanation *explanations,
+                      size_t count) {
+    for (int round = 1, is_open = true; is_open; round++) {
+        trials_run(&session->sources, program, explanations, count);
+        is_open = false;
+        for (size_t i = 0; i < count && round < MOST_TRIAL_ROUNDS; i++) {
+            VEC_EACH (finding, &explanations[i].findings) {
+                if (!spills_step_up(finding)) continue;
+                finding->subject = NULL;
+                is_open = true;
+            }
+            advice_write(&graphs[i], &explanations[i], session->options->block);
+        }
+    }
+}
+
 void program_explain(Session *session, const Program *program) {
     Arena *arena = session->arena;
     Unit *unit = program->units.items[0];
@@ -131,9 +149,7 @@ void program_explain(Session *session, const Program *program) {
     if (!count) return;
     Explanation *explanations = results->kernels.items + first;
     spills_probe(unit, explanations, count, session->options->tries);
-    for (size_t i = 0; i < count; i++) {
-        finish(session, &graphs[i], &explanations[i]);
-        arena_free(&graphs[i].scratch);
-    }
-    if (session->options->tries && unit->command) trials_run(&session->sources, program, explanations, count);
+    for (size_t i = 0; i < count; i++) finish(session, &graphs[i], &explanations[i]);
+    if (session->options->tries && unit->command) try_fixes(session, program, graphs, explanations, count);
+    for (size_t i = 0; i < count; i++) arena_free(&graphs[i].scratch);
 }

@@ -51,11 +51,13 @@ static Str with_cap(Arena *arena, const PtxFunction *function, int registers) {
 static void take_result(Search *search, const Kernel *kernel) {
     SpillFacts *facts = search->facts;
     bool spills = kernel->spill_store_bytes > 0 || kernel->callee_spill_store_bytes > 0;
-    if (!spills) facts->vanish_at = kernel->registers;
+    // A cap of just the registers that were used can make it spill again, and the rest of the eight are free.
+    int rounded = (kernel->registers + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
+    if (!spills) facts->vanish_at = rounded < search->trying ? rounded : search->trying;
     if (spills) search->low = search->trying;
     if (spills && search->trying == MOST_REGISTERS) facts->vanish_at = 0;
     int steps = (facts->vanish_at - 1) / REGISTER_STEP - search->low / REGISTER_STEP;
-    facts->is_least = steps <= 0;
+
     search->trying = steps <= 0 ? 0 : (search->low / REGISTER_STEP + (steps + 1) / 2) * REGISTER_STEP;
 }
 
@@ -109,4 +111,15 @@ void spills_probe(Unit *unit, Explanation *explanations, size_t count, bool thor
     }
     int rounds = thorough ? MOST_REGISTERS : statements < SMALL_CODE ? QUICK_ROUNDS : 1;
     while (rounds-- > 0 && run_round(unit, &searches)) continue;
+}
+
+bool spills_step_up(Finding *finding) {
+    const Trial *trial = finding->cause == CAUSE_SPILL ? finding->fixes.items[0].trial : NULL;
+    if (!trial || trial->failure || trial->removes_finding) return false;
+    int *count = &finding->spill.vanish_at,
+        tried = trial->after.registers > *count ? trial->after.registers : *count;
+    *count = tried >= MOST_REGISTERS                  ? 0
+             : tried + REGISTER_STEP > MOST_REGISTERS ? MOST_REGISTERS
+                                                      : tried + REGISTER_STEP;
+    return true;
 }
