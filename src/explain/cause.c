@@ -103,8 +103,8 @@ static void blame_store(Graph *graph, Node *node, const Use *stored, Finding *fi
     int access = frame->access_of[stored->statement];
     const FrameObject *holder =
         access == NONE ? NULL : &frame->objects.items[frame->accesses.items[access].object];
-    for (int i = holder && holder->escape == ESCAPE_CALL ? stored->statement : INT32_MAX;
-         i < (int)node->function->statements.count; i++) {
+    for (int i = stored->statement;
+         holder && holder->escape == ESCAPE_CALL && i < (int)node->function->statements.count; i++) {
         if (i < holder->escape_statement || !ptx_callee(analysis_statement(analysis, i))) continue;
         blame_call(graph, node, i, finding);
         return;
@@ -119,6 +119,7 @@ static void blame_store(Graph *graph, Node *node, const Use *stored, Finding *fi
 static void blame_selection(Graph *graph, Node *node, const Uses *uses, int selection, Finding *finding) {
     blame(graph, node, finding, CAUSE_POINTER_SELECT, selection);
     if (!finding->place.text || strchr(finding->place.text, '?')) return;
+    if (strchr(finding->place.text, '&') && point_at_word(&finding->place, root_name(graph, finding))) return;
     VEC_EACH (use, uses) {
         if (!use->access || use->access->is_constant) continue;
         finding->place = node_place(graph, node, use->statement);

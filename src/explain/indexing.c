@@ -93,12 +93,22 @@ static bool is_part_of_bound(Tracer *tracer, const Origin *origin, int input) {
     return false;
 }
 
+// One loop may count down from where an earlier one stopped.
+static bool sets_bound(Tracer *tracer, const Origin *origin, int earlier, int statement) {
+    VEC_EACH (loop, &origin->loops) {
+        if (!loop_contains_statement(&tracer->analysis->cfg, *loop, statement)) continue;
+        Origin bound = origin_of_bound(tracer, *loop);
+        if (ints_contain(&bound.loops, earlier)) return true;
+    }
+    return false;
+}
+
 static bool is_counted(Tracer *tracer, const Origin *origin, int statement) {
     const Analysis *analysis = tracer->analysis;
     if (origin->is_irregular || !origin->loops.count) return false;
     VEC_EACH (loop, &origin->loops) {
         if (!loop_contains_statement(&analysis->cfg, *loop, statement) &&
-            !continues_loop(analysis, *loop, statement))
+            !continues_loop(analysis, *loop, statement) && !sets_bound(tracer, origin, *loop, statement))
             return false;
         // A ring buffer's loop runs for longer than the array is, and cannot be unrolled.
         if (origin->wraps && !analysis->trips[*loop].most) return false;

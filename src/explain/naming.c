@@ -254,7 +254,8 @@ static void settle(Matcher *matcher, Pending *pending, Candidate candidate) {
     Pending rest = {.slot = pending->slot, .is_rest = true};
     VEC_EACH (use, &pending->uses) {
         Site site = site_of(matcher, use);
-        VEC_PUSH(scratch, scope_in(matcher, &site, candidate.variable) ? &claim.uses : &rest.uses, *use);
+        Uses *list = scope_in(matcher, &site, candidate.variable) ? &claim.uses : &rest.uses;
+        VEC_PUSH(scratch, list, *use);
     }
     VEC_PUSH(scratch, &matcher->claims, claim);
     *pending = rest;

@@ -249,7 +249,8 @@ void stack_explain(Graph *graph, Explanation *explanation) {
     if (kernel->stack_is_unbounded && !explanation->findings.count && graph->nodes.items[0].calls.count)
         add_call_frames(&ledger, UNKNOWN);
     explanation->stack_bytes = ledger.stack;
-    if (recurses || allocates || kernel->stack_is_unbounded) {
+    // A kernel is given copies of virtual functions that it never calls, which can look like recursion.
+    if (recurses || allocates || (kernel->stack_is_unbounded && explanation->findings.count)) {
         explanation->is_unbounded = true;
         explanation->chain.count = 0;
     }

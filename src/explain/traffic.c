@@ -8,7 +8,7 @@
 // How often the code of each line runs, going by the PTX. The key is the line's number and the file's name.
 typedef struct {
     Map index;
-    VEC(double) runs;
+    double *runs;
 } LineRuns;
 
 static Str line_key(Arena *arena, const char *file, int line) {
@@ -20,6 +20,7 @@ static LineRuns count_runs(Graph *graph, const Node *node) {
     LineRuns lines = {0};
     if (!node->function) return lines;
     const PtxFunction *function = node->function;
+    lines.runs = ARENA_ARRAY(&graph->scratch, double, function->locations.count);
     double *of_location = ARENA_ARRAY(&graph->scratch, double, function->locations.count);
     for (int i = 0; i < (int)function->statements.count; i++) {
         int at = function->statements.items[i].location;
@@ -35,11 +36,8 @@ static LineRuns count_runs(Graph *graph, const Node *node) {
         Str key =
             line_key(&graph->scratch, ptx_file_path(&graph->scratch, &node->unit->module, location->file),
                      location->line);
-        if (map_get(&lines.index, key) == NONE) {
-            map_put(&graph->scratch, &lines.index, key, (int)lines.runs.count);
-            VEC_PUSH(&graph->scratch, &lines.runs, 0);
-        }
-        double *runs = &lines.runs.items[map_get(&lines.index, key)];
+        if (map_get(&lines.index, key) == NONE) map_put(&graph->scratch, &lines.index, key, (int)at);
+        double *runs = &lines.runs[map_get(&lines.index, key)];
         *runs = fmax(*runs, of_location[at]);
     }
     return lines;
@@ -48,7 +46,7 @@ static LineRuns count_runs(Graph *graph, const Node *node) {
 static double runs_of_row(Graph *graph, const LineRuns *lines, const LineRow *row) {
     while (row->caller >= 0) row = &graph->code->lines.rows.items[row->caller];
     int index = map_get(&lines->index, line_key(&graph->scratch, row->file, row->line));
-    return index == NONE ? 1 : lines->runs.items[index];
+    return index == NONE || !lines->runs ? 1 : lines->runs[index];
 }
 
 static Traffic *entry_for(Graph *graph, Node *node, uint32_t offset, Finding *finding) {

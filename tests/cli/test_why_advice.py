@@ -3,7 +3,10 @@ import json
 import shutil
 
 import pytest
-from why_support import fix_of, flowing, objects_of, why  # noqa: F401
+import why_support
+from why_support import fix_of, flowing, objects_of
+
+why = why_support.why
 
 MECHANICAL = {"dense_layer": "constant-bound", "companded_decode": "static-const", "colour_grade": "grid-constant",
               "particle_step": "forceinline", "column_totals": "remove-volatile", "moment_matrix": "launch-bounds"}

@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
-from why_support import fix_of, kernels_named, objects_of, why  # noqa: F401
+import why_support
+from why_support import fix_of, kernels_named, objects_of
+
+why = why_support.why
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests" / "why"

@@ -4,7 +4,10 @@ import os
 import shlex
 
 import pytest
-from why_support import flowing, objects_of, why  # noqa: F401
+import why_support
+from why_support import flowing, objects_of
+
+why = why_support.why
 
 CALLER = """#include "shared.h"
 __global__ void top(const int *in, int *out) { out[threadIdx.x] = middle(in, threadIdx.x); }
@@ -65,7 +68,8 @@ def built(run, nvcc, root, tmp_path_factory):
     (folder / "a.cu").write_text("".join(f'#include "{root}/tests/why/{name}.cu"\n'
                                          for name in ("band_counts", "moment_matrix", "nibble_decode")))
     run(nvcc, "-arch=sm_90", "-lineinfo", "-c", "--keep", "a.cu", cwd=folder)
-    bare = [line for line in (folder / "a.ptx").read_text().splitlines() if line.split()[:1] not in ([".loc"], [".file"])]
+    lines = (folder / "a.ptx").read_text().splitlines()
+    bare = [line for line in lines if line.split()[:1] not in ([".loc"], [".file"])]
     (folder / "bare.ptx").write_text("\n".join(bare).split("\t.section")[0])
     return folder
 
