@@ -159,7 +159,7 @@ static void read_children(Reader *reader, Dwarf_Die *parent, Scope outer, int de
 static void note_touch(Reader *reader, int function, int statement, int64_t offset, unsigned kind) {
     const PtxFunction *code = &reader->module->functions.items[function];
     int at = code->statements.items[statement].location;
-    if (at == NONE) return;
+    if (at == NONE || !reader->variables->all.items) return;
     Touch touch = {path_of(reader, code->locations.items[at].file), code->locations.items[at].line, kind};
     VEC_EACH (home, &reader->homes[function]) {
         Variable *variable = &reader->variables->all.items[home->variable];
