@@ -24,10 +24,10 @@ def kernfit_path():
 @pytest.fixture(scope="session")
 def run():
     """Runs a program and returns its CompletedProcess. `env` adds variables; `status=None` accepts any."""
-    def run_program(*arguments, status=0, env=None, text=True, **options):
+    def run_program(*arguments, status=0, env=None, text=True, timeout=120, **options):
         done = subprocess.run([str(argument) for argument in arguments], capture_output=True, text=text,
                               env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-                              **options)
+                              timeout=timeout, **options)
         assert status is None or done.returncode == status, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
     return run_program

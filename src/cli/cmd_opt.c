@@ -18,11 +18,15 @@ static bool read_block(const char *text, int *threads) {
 }
 
 static int read_arguments(Arena *arena, int argc, char **argv, PtxJob *job) {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"arch", required_argument, NULL, 'a'},
-        {"block", required_argument, NULL, 'b'},  {"dynamic", no_argument, NULL, 'd'},
-        {"place", required_argument, NULL, 'p'},  {"json-out", required_argument, NULL, 'j'},
-        {"remarks", no_argument, NULL, 'r'},      {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"arch", required_argument, NULL, 'a'},
+                                            {"block", required_argument, NULL, 'b'},
+                                            {"dynamic", no_argument, NULL, 'd'},
+                                            {"place", required_argument, NULL, 'p'},
+                                            {"json-out", required_argument, NULL, 'j'},
+                                            {"remarks", no_argument, NULL, 'r'},
+                                            {"preview", no_argument, NULL, 'v'},
+                                            {0}};
     int option = 0;
     while ((option = next_option(&command_opt, argc, argv, "-o:", options)) >= 0) {
         if (option == 1 && job->input)
@@ -32,6 +36,7 @@ static int read_arguments(Arena *arena, int argc, char **argv, PtxJob *job) {
         if (option == 'a') job->arch = optarg;
         if (option == 'd') job->options.supply = SUPPLY_CALLER;
         if (option == 'j') job->json_path = optarg;
+        if (option == 'v') job->is_preview = true;
         if (option == 'r') job->prints_remarks = true;
         if (option == 'b' && !read_block(optarg, &job->options.block_threads))
             return usage_error(&command_opt, "--block takes X[,Y,Z] with 1 to 1024 threads in all, not '%s'",
@@ -76,6 +81,7 @@ const Command command_opt = {
             "                     which this command prints run the moved body, and others the original\n"
             "  --arch sm_XX       the GPU to plan for (default: the file's .target)\n"
             "  --place KIND       skip the cost model: shared, table, registers or local\n"
+            "  --preview          show the rewrite without ptxas; the output is unchecked, so do not run it\n"
             "  --remarks          print each decision, with its reason\n"
             "  --json-out FILE    write the decisions as JSON\n"
             "\n"

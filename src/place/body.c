@@ -49,6 +49,10 @@ static void write_statement(Writer *writer, int index) {
     int access = frame->access_of[index], root = writer->root_of[index];
     int converted = ptx_is(statement, "cvta") ? ptx_register_at(statement, 1) : NONE;
     if (statement->kind == PTX_DECLARATION && statement->depth == 0) return;
+    // It describes the load that follows, and would pass to another if that one were rewritten.
+    if (str_is(statement->opcode, ".pragma") && str_contains(statement->text, "used_bytes_mask")) return;
+    VEC_EACH (setup, &frame->setup)
+        if (*setup == index && !writer->plan->counts[PLACE_LOCAL]) return;
     if (access != NONE && placement_of(writer, frame->accesses.items[access].object) != PLACE_LOCAL) {
         write_access(writer, &frame->accesses.items[access]);
     } else if (root != NONE && placement_of(writer, frame->roots.items[root].object) != PLACE_LOCAL) {

@@ -14,6 +14,7 @@
 enum {
     // A kernel needs about this many registers besides an array's.
     WORKING_REGISTERS = 6,
+    REGISTERS_FOR_ANY_BLOCK = 64,
     // The launch that a plan is judged by, since the real one is not known yet.
     TYPICAL_SM_COUNT = 100,
     TYPICAL_L2_BYTES = 40 << 20,
@@ -66,8 +67,8 @@ static bool ptxas_kept_frame(Arena *arena, const Analysis *analysis, const Kerne
     return before->frame_bytes > others;
 }
 
-// Warps that fit a register file, which is the same on every GPU since sm_50; so is this limit, which
-// holds for the embedded PTX too. Equal warps mean equal occupancy and an equal largest block.
+// The most registers with which as many warps fit the register file, which is the same on every GPU
+// since sm_50. Equal warps mean equal occupancy and an equal largest block.
 static int register_limit(const Kernel *before) {
     int limit = before->registers < 32 ? 32 : (before->registers + 7) / 8 * 8;
     while (512 / (limit + 8) == 512 / limit) limit += 8;
@@ -197,10 +198,15 @@ static const char *try_registers(Planner *planner, int object) {
     return NULL;
 }
 
-static double busy_cycles(const Analysis *analysis, int object, const ObjectPlan *placed) {
+static double busy_cycles(const KernfitWork *work) {
+    return work->instructions / 4 + work->cache_cycles + 2 * work->stored_sectors +
+           0.5 * work->loaded_sectors;
+}
+
+static double object_cycles(const Analysis *analysis, int object, const ObjectPlan *placed) {
     KernfitWork work = {0};
     work_add_object(&work, analysis, object, placed);
-    return work.instructions / 4 + work.cache_cycles + 2 * work.stored_sectors + 0.5 * work.loaded_sectors;
+    return busy_cycles(&work);
 }
 
 // Only proposes it: choose_shared decides among all the candidates.
@@ -214,7 +220,7 @@ static const char *try_shared(Planner *planner, int object) {
     entry->layout = slab_choose_layout(planner->analysis, object);
     ObjectPlan moved = {.placement = PLACE_SHARED, .layout = entry->layout};
     double saved =
-        busy_cycles(planner->analysis, object, entry) - busy_cycles(planner->analysis, object, &moved);
+        object_cycles(planner->analysis, object, entry) - object_cycles(planner->analysis, object, &moved);
     VEC_PUSH(planner->arena, &planner->candidates,
              (Candidate){object, saved / (double)entry->layout.warp_bytes});
     return NULL;
@@ -278,11 +284,14 @@ static void choose_shared(Planner *planner) {
         place(plan, object, PLACE_SHARED, why_shared(planner, object));
         plan->moved = total_work(planner);
         Score now = score(planner);
+        // The model can also gain by lowering occupancy alone, so that other arrays fit L1. That is too
+        // doubtful.
+        bool saves_work = busy_cycles(&plan->moved) < 0.9 * busy_cycles(&plan->original);
         if (!now.fits) {
             place(plan, object, PLACE_LOCAL,
                   arena_printf(planner->arena, "at %lld B a warp it does not fit in shared memory",
                                (long long)plan->objects[object].layout.warp_bytes));
-        } else if (plan->options.is_forced || now.worth > best) {
+        } else if (plan->options.is_forced || (saves_work && now.worth > best)) {
             best = now.worth;
             taken = i + 1;
         }
@@ -340,5 +349,11 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
     for (int object = 0; object < (int)count; object++) consider_object(&planner, object);
     choose_shared(&planner);
     lay_out_slab(plan);
-    plan->is_portable = plan_moves_anything(plan) && !rounding_depends_on_promotion(arena, analysis);
+    // On another GPU the original may need fewer registers, and allow a block that our limit would not.
+    bool keeps_largest_block =
+        plan->register_limit <= REGISTERS_FOR_ANY_BLOCK || analysis->function->max_threads;
+    plan->is_portable =
+        plan_moves_anything(plan) && keeps_largest_block && !rounding_depends_on_promotion(arena, analysis);
+    if (options->must_be_portable && !plan->is_portable)
+        plan_abandon(plan, "it is safe only on a known GPU (give --arch)");
 }

@@ -20,8 +20,9 @@ typedef enum {
 
 typedef struct {
     Supply supply;
-    int block_threads; // as the user stated it, or 0
-    bool is_forced;    // skip the cost model: what can go to `forced` does, and the rest stays
+    int block_threads;     // as the user stated it, or 0
+    bool must_be_portable; // see Plan.is_portable
+    bool is_forced;        // skip the cost model: what can go to `forced` does, and the rest stays
     Placement forced;
     // Stop ptxas from hoisting an unrolled loop's loads out of the loops around it, to save registers.
     bool anchors_loads;
@@ -49,8 +50,8 @@ typedef struct {
     int64_t slab_bytes;  // for each warp
     int static_warps;    // SUPPLY_STATIC: the warps that the slab has room for
     int register_limit;  // the most that cost the original body no occupancy
-    // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see if the
-    // frame survives.
+    // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see
+    // what it makes of the original.
     bool is_portable;
     KernfitWork original, moved;
 } Plan;

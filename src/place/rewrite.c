@@ -95,7 +95,9 @@ static Str rewrite_kernel(Arena *arena, const Plan *plan) {
         buffer_puts(&out, "\n\tret;\n$kernfit_moved:");
     } else {
         VEC_EACH (statement, &function->statements)
-            if (is_kernel_variable(statement)) buffer_printf(&out, "\n\t%.*s", STR_ARG(statement->text));
+            if (is_kernel_variable(statement) &&
+                (plan->counts[PLACE_LOCAL] || !str_is(statement->opcode, ".local")))
+                buffer_printf(&out, "\n\t%.*s", STR_ARG(statement->text));
     }
     body_write(arena, plan, slab, &out);
     buffer_puts(&out, "\n\tret;\n}");

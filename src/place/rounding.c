@@ -185,17 +185,99 @@ static bool may_unroll_fully(const Analysis *analysis, int loop) {
     return false;
 }
 
-static bool unrolling_may_join(const Analysis *analysis, Pair pair, int loop) {
-    const Cfg *cfg = &analysis->cfg;
+static bool feeds_sums_alone(const Analysis *analysis, int product, int reg, int depth) {
+    const PtxRegister *info = &analysis->function->registers.items[reg];
+    if (info->definitions.count != 1 || depth > 4) return false;
+    VEC_EACH (use, &info->uses) {
+        const PtxStatement *user = analysis_statement(analysis, *use);
+        if (*use <= product || analysis->cfg.block_of[*use] != analysis->cfg.block_of[product] ||
+            user->guard != NONE)
+            return false;
+        bool is_copy = ptx_is(user, "mov neg") && ptx_register_at(user, 0) != NONE;
+        if (is_copy ? !feeds_sums_alone(analysis, product, user->operands[0].reg, depth + 1)
+                    : !is_unrounded(user) || ptx_is(user, "mul"))
+            return false;
+    }
+    return true;
+}
+
+// A tidy product is fused however its loop is unrolled: only sums in its own block use it, and none of
+// them has another product to choose from.
+static bool is_tidy(const Analysis *analysis, const int *product_of_sum, Pairs pairs, int product) {
+    const PtxStatement *statement = analysis_statement(analysis, product);
+    int reg = ptx_register_at(statement, 0);
+    if (reg == NONE || statement->guard != NONE || !feeds_sums_alone(analysis, product, reg, 0)) return false;
+    VEC_EACH (pair, &pairs)
+        if (pair->product == product && product_of_sum[pair->sum] != product) return false;
+    return true;
+}
+
+static bool feeds_frame_store(const Analysis *analysis, int index, bool is_product, int *budget) {
+    const PtxStatement *statement = analysis_statement(analysis, index);
+    int reg = statement->writes.count == 1 ? statement->writes.items[0] : NONE;
+    if (statement->guard != NONE || --*budget < 0) return false;
+    if (analysis->frame.access_of[index] != NONE) return ptx_is(statement, "st");
+    if (reg == NONE || !ptx_only_definition(analysis->function, reg)) return false;
+    VEC_EACH (use, &analysis->function->registers.items[reg].uses) {
+        const PtxStatement *user = analysis_statement(analysis, *use);
+        if (*use <= index || analysis->cfg.block_of[*use] != analysis->cfg.block_of[index]) continue;
+        if (!(is_product && (can_absorb(analysis, user) || passes_value_on(user))) &&
+            feeds_frame_store(analysis, *use, false, budget))
+            return true;
+    }
+    return false;
+}
+
+// A product that every iteration needs for something other than a sum is never fused.
+static bool is_needed_whole(const Analysis *analysis, int product) {
+    int budget = 200;
+    return feeds_frame_store(analysis, product, true, &budget);
+}
+
+// Whether the product lies in the loop, or the loop may vanish from between the two. A product from before
+// a loop that stays is fused into every copy of its sum or into none.
+static bool pair_meets_loop(const Cfg *cfg, Pair pair, int loop, bool may_vanish) {
     int from = cfg->block_of[pair.product], to = cfg->block_of[pair.sum];
-    bool has_product = loop_contains(cfg, loop, from), has_sum = loop_contains(cfg, loop, to);
+    if (loop_contains(cfg, loop, from) || (may_vanish && loop_contains(cfg, loop, to))) return true;
+    if (!may_vanish || (from == to && pair.product < pair.sum)) return false;
+    int order = cfg->blocks.items[cfg->loops.items[loop].header].order;
     int from_order = cfg->blocks.items[from].order, to_order = cfg->blocks.items[to].order;
-    bool goes_round = from == to ? pair.sum <= pair.product : to_order < from_order;
-    if (from == to && !goes_round) return false;
-    if (has_product && has_sum && goes_round) return true;
-    int loop_order = cfg->blocks.items[cfg->loops.items[loop].header].order;
-    bool is_between = goes_round || (from_order < loop_order && loop_order < to_order);
-    return (has_product || has_sum || is_between) && may_unroll_fully(analysis, loop);
+    return to_order <= from_order || (from_order < order && order < to_order);
+}
+
+// Returns a product that ptxas may treat differently according to how it unrolls the loop, or NONE.
+// Where the counter becomes constant, any product in the loop may fold into the way of another.
+static int find_untidy_product(Arena *arena, const Analysis *analysis, Pairs pairs, int loop,
+                               const bool *foldable) {
+    int count = (int)analysis->function->statements.count;
+    bool may_vanish = may_unroll_fully(analysis, loop), has_pair = false;
+    int *product_of_sum = indexes_of_none(arena, (size_t)count); // `count` if there are several
+    VEC_EACH (pair, &pairs) {
+        int *product = &product_of_sum[pair->sum];
+        *product = *product == NONE || *product == pair->product ? pair->product : count;
+    }
+    VEC_EACH (pair, &pairs) {
+        if (!pair_meets_loop(&analysis->cfg, *pair, loop, may_vanish)) continue;
+        const PtxStatement *product = analysis_statement(analysis, pair->product);
+        has_pair = true;
+        if (!may_vanish && is_needed_whole(analysis, pair->product)) continue;
+        if (!is_tidy(analysis, product_of_sum, pairs, pair->product) ||
+            (any_marked(&product->reads, foldable) && all_foldable(analysis, product, foldable)))
+            return pair->product;
+    }
+    for (int i = 0; has_pair && may_vanish && i < count; i++)
+        if (loop_contains_statement(&analysis->cfg, loop, i) &&
+            may_end_in_product(analysis_statement(analysis, i)) &&
+            !is_tidy(analysis, product_of_sum, pairs, i))
+            return i;
+    return NONE;
+}
+
+static bool has_inner_loop_that_stays(const Analysis *analysis, int loop) {
+    for (int inner = 0; inner < loop; inner++)
+        if (analysis->cfg.loops.items[inner].parent == loop && !may_unroll_fully(analysis, inner))
+            return true;
+    return false;
 }
 
 const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, int object) {
@@ -207,9 +289,10 @@ const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, in
         int block = cfg->block_of[analysis->frame.accesses.items[*index].statement];
         for (int loop = cfg->blocks.items[block].loop; loop != NONE; loop = cfg->loops.items[loop].parent) {
             if (is_open[loop] || cfg->loops.items[loop].never_unrolls) continue;
-            is_open[loop] = true;
             may_vanish[loop] = may_unroll_fully(analysis, loop);
-            VEC_PUSH(arena, &loops, loop);
+            // With a run-time count, ptxas unrolls only innermost loops.
+            is_open[loop] = may_vanish[loop] || !has_inner_loop_that_stays(analysis, loop);
+            if (is_open[loop]) VEC_PUSH(arena, &loops, loop);
         }
     }
     if (!loops.count || !function_is_fragile(analysis->function)) return NULL;
@@ -217,15 +300,13 @@ const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, in
     if (approximates_foldable(analysis, foldable))
         return "an approximate operation could be folded differently if ptxas unrolled a loop further";
     Pairs pairs = find_pairs(arena, analysis, false);
-    VEC_EACH (pair, &pairs) {
-        const PtxStatement *product = analysis_statement(analysis, pair->product);
-        bool differs = any_marked(&product->reads, foldable) && all_foldable(analysis, product, foldable);
-        VEC_EACH (loop, &loops) differs |= unrolling_may_join(analysis, *pair, *loop);
-        if (differs)
+    VEC_EACH (loop, &loops) {
+        int product = find_untidy_product(arena, analysis, pairs, *loop, foldable);
+        if (product != NONE)
             return arena_printf(
                 arena,
                 "ptxas could fuse the product at PTX line %d differently if it unrolled a loop further",
-                product->line);
+                analysis_statement(analysis, product)->line);
     }
     return NULL;
 }

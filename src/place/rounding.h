@@ -1,9 +1,9 @@
 // Keeps floating-point results bit for bit.
 //
-// ptxas fuses a multiply and an add that carry no rounding mode, once they stand in one block, which is
-// decided after its own unrolling. It does not fuse through memory, local or shared. It also folds an
-// approximate operation on a constant, to other bits than the hardware gives. So a rewrite is safe if it
-// neither brings a product and a sum together nor parts them, and makes no such operand constant.
+// ptxas may fuse a multiply and an add that carry no rounding mode. It decides after its own unrolling, by
+// the product's other uses and by which blocks the two stand in. It does not fuse through memory, local or
+// shared. It also folds an approximate operation on a constant, to other bits than the hardware gives. So a
+// rewrite is safe if it changes none of what those decisions look at, and makes no such operand constant.
 #pragma once
 #include "ptx/analysis.h"
 

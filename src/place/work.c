@@ -8,7 +8,7 @@
 
 // Real indexes cluster, so lanes touch fewer places than chance would give.
 static const double CLUSTERING = 0.85;
-static const double SCATTERED_SECTORS = 24, SCATTERED_LINES = 12;
+static const double SCATTERED_SECTORS = 24, SCATTERED_LINES = 24, LINES_A_CYCLE = 3;
 // Loads in one block overlap; each after the first adds this share of a wait.
 static const double OVERLAPPED_WAIT = 0.15;
 
@@ -31,7 +31,8 @@ static double instruction_cost(const PtxStatement *statement) {
 static void add_global_access(KernfitWork *work, const PtxStatement *statement, int64_t step, double runs) {
     bool is_scattered = step == LANES_SCATTERED || llabs(step) > 32;
     double sectors = is_scattered ? SCATTERED_SECTORS : fmax(1, (double)llabs(step));
-    work->cache_cycles += (float)(runs * (is_scattered ? SCATTERED_LINES : ceil(sectors / 4)));
+    work->cache_cycles +=
+        (float)(runs * (is_scattered ? SCATTERED_LINES / LINES_A_CYCLE : ceil(sectors / 4)));
     // Of coalesced loads, some stream past and some are read again, as in a stencil.
     double direct = !ptx_is(statement, "ld ldu") ? 1 : is_scattered ? 0 : 0.5;
     work->streamed_sectors += (float)(runs * sectors * direct);
@@ -81,7 +82,7 @@ static void add_local_access(KernfitWork *work, const FrameAccess *access, doubl
                              double wait) {
     double words = ceil(access_bytes(access) / 4.0), sectors = 4 * words * distinct(places, 8);
     work->instructions += (float)runs;
-    work->cache_cycles += (float)(runs * words * distinct(places, WARP_SIZE));
+    work->cache_cycles += (float)(runs * words * fmax(1, distinct(places, WARP_SIZE) / LINES_A_CYCLE));
     *(access->is_store ? &work->stored_sectors : &work->loaded_sectors) += (float)(runs * sectors);
     work->local_waits += (float)wait;
 }

@@ -7,7 +7,7 @@ typedef struct {
     const Cfg *cfg;
     Dependence *result;
     unsigned from_calls;
-    bool *is_fenced; // for each block: in a loop with a fence, where even a plain load can be a poll
+    bool *is_fenced;                  // for each block: in a loop where even a plain load can be a poll
     bool polled_local, polled_shared; // something that depends on a poll was stored there
     bool changed;
 } Solver;
@@ -79,7 +79,7 @@ static unsigned of_result(const Solver *solver, int index) {
     if (ptx_is(statement, "tex tld4 suld")) return found | ON_LOAD;
     if (ptx_is(statement, "call")) return found | ON_LOAD | DIVERGENT | solver->from_calls;
     if (!statement->is_known || ptx_is(statement, "atom ldmatrix wmma mbarrier elect"))
-        return found | ON_LOAD | DIVERGENT;
+        return found | of_load(solver, index) | DIVERGENT;
     int lane = ptx_register_at(statement, 2);
     bool broadcasts = ptx_is(statement, "shfl") && ptx_has(statement, "idx") &&
                       (lane == NONE || !(solver->result->of_register[lane] & DIVERGENT));
@@ -114,13 +114,27 @@ static void apply_influence(Solver *solver, const Influence *influence) {
             note_polled_store(solver, &cfg->function->statements.items[i]);
 }
 
-static bool *find_fenced_blocks(Arena *arena, const Cfg *cfg) {
-    bool *is_fenced = ARENA_ARRAY(arena, bool, cfg->blocks.count);
-    for (int i = 0; i < (int)cfg->function->statements.count; i++) {
-        int loop = cfg->blocks.items[cfg->block_of[i]].loop;
-        if (loop == NONE || !ptx_is(&cfg->function->statements.items[i], "membar fence nanosleep")) continue;
-        VEC_EACH (b, &cfg->loops.items[loop].blocks) is_fenced[*b] = true;
+// A fence makes a plain load see other blocks' writes. A poll with a barrier lets one thread pass on
+// what it saw, through any memory.
+static bool can_watch_with_plain_loads(const Cfg *cfg, int loop, bool callee_polls) {
+    bool polls = false, meets = false;
+    VEC_EACH (b, &cfg->loops.items[loop].blocks) {
+        for (int i = cfg->blocks.items[*b].first; i < cfg->blocks.items[*b].end; i++) {
+            const PtxStatement *statement = &cfg->function->statements.items[i];
+            if (ptx_is(statement, "membar fence nanosleep") || (callee_polls && ptx_is(statement, "call")))
+                return true;
+            polls |= ptx_is_poll(statement);
+            meets |= ptx_is(statement, "bar barrier mbarrier call");
+        }
     }
+    return polls && meets;
+}
+
+static bool *find_fenced_blocks(Arena *arena, const Cfg *cfg, bool callee_polls) {
+    bool *is_fenced = ARENA_ARRAY(arena, bool, cfg->blocks.count);
+    for (int loop = 0; loop < (int)cfg->loops.count; loop++)
+        if (can_watch_with_plain_loads(cfg, loop, callee_polls))
+            VEC_EACH (b, &cfg->loops.items[loop].blocks) is_fenced[*b] = true;
     return is_fenced;
 }
 
@@ -130,7 +144,7 @@ void dependence_find(Arena *arena, const Cfg *cfg, unsigned from_calls, Dependen
                                ARENA_ARRAY(arena, unsigned, cfg->loops.count)};
     Influences influences = influences_find(arena, cfg);
     bool callee_polls = from_calls & ON_POLL;
-    Solver solver = {cfg,          dependence,   from_calls, find_fenced_blocks(arena, cfg),
+    Solver solver = {cfg,          dependence,   from_calls, find_fenced_blocks(arena, cfg, callee_polls),
                      callee_polls, callee_polls, true};
     while (solver.changed) {
         solver.changed = false;

@@ -48,9 +48,11 @@ static void find_depot(Builder *builder, const PtxModule *module) {
         return;
     builder->depot = source->variable;
     builder->local_base = local;
+    VEC_PUSH(builder->arena, &builder->frame->setup, function->registers.items[local].definitions.items[0]);
     set = ptx_only_definition(function, generic);
-    if (set && str_starts_with(set->opcode, "cvta.local.") && ptx_register_at(set, 1) == local)
-        builder->generic_base = generic;
+    if (!set || !str_starts_with(set->opcode, "cvta.local.") || ptx_register_at(set, 1) != local) return;
+    builder->generic_base = generic;
+    VEC_PUSH(builder->arena, &builder->frame->setup, function->registers.items[generic].definitions.items[0]);
 }
 
 static bool is_base(const Builder *builder, int reg) {
@@ -68,7 +70,8 @@ static void classify_base_use(Builder *builder, int index, int base) {
     const PtxStatement *statement = &builder->function->statements.items[index];
     Mention mention = {index, builder->depot, 0, base == builder->local_base ? PTX_LOCAL : PTX_GENERIC};
     Mentions *list = &builder->unexplained;
-    if (is_base(builder, ptx_register_at(statement, 0)) && statement->writes.count) return;
+    VEC_EACH (setup, &builder->frame->setup)
+        if (*setup == index) return;
     if (str_in(statement->opcode, "add.u64 add.u32") && statement->operand_count == 3 &&
         ptx_register_at(statement, 0) != NONE && ptx_register_at(statement, 1) == base &&
         statement->operands[2].kind == PTX_INTEGER) {
@@ -170,6 +173,8 @@ static void follow_pointers(Builder *builder) {
     for (int slot = 0; slot < (int)frame->slots.count; slot++) {
         provenance->groups[slot] = (SlotGroup){slot, ESCAPE_NONE, NONE, NONE};
         const PtxVariable *variable = &function->variables.items[frame->slots.items[slot].variable];
+        if (slot == 0 || (uint64_t)variable->alignment < provenance->alignment)
+            provenance->alignment = (uint64_t)variable->alignment;
         if (!variable->bytes) provenance_escape(provenance, slot, ESCAPE_UNKNOWN, variable->statement);
     }
     Value *addresses = ARENA_ARRAY(arena, Value, function->statements.count);

@@ -53,6 +53,7 @@ typedef struct {
     VEC(FrameObject) objects;
     VEC(FrameAccess) accesses;
     VEC(FrameRoot) roots;
+    IntVec setup;   // the statements that set %SPL and %SP
     int *access_of; // for each statement, or NONE
     int *object_of; // for each register: the object that it points into, or NONE
     int *slot_of;   // for each register: its one slot, or NONE

@@ -147,19 +147,23 @@ static bool read_item(Parser *parser) {
     return true;
 }
 
+Str ptx_bare(Str text) {
+    while (text.size && text.data[text.size - 1] == '\0') text.size--;
+    return str_drop(text, str_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 bool ptx_parse(Arena *arena, const char *name, Str text, PtxModule *module, Error *error) {
     *module = (PtxModule){0};
     if (!text.size) return FAIL(error, "%s:1: this is not PTX: the file is empty", name);
     if (text.size > INT_MAX) return FAIL(error, "%s:1: PTX of more than 2 GiB is not supported", name);
     const char *end = text.data + text.size;
+    Str bare = ptx_bare(text);
     Parser parser = {.arena = arena,
                      .name = name,
                      .error = error,
                      .module = module,
                      .consumed_to = text.data,
-                     .lexer = {text.data + (str_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0), end, 1}};
-    // NVRTC's output, and PTX taken from a fatbin, end in NULs.
-    while (parser.lexer.end > parser.lexer.at && parser.lexer.end[-1] == '\0') parser.lexer.end--;
+                     .lexer = {bare.data, bare.data + bare.size, 1}};
     parser.token = lexer_next(&parser.lexer);
     if (!str_is(parser.token.text, ".version"))
         return PARSE_FAIL(&parser, parser.token.line, "%s",

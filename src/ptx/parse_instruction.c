@@ -127,8 +127,8 @@ bool parse_instruction(Parser *parser, Tokens tokens, PtxStatement *statement) {
                           STR_ARG(tokens.at->text));
     read_opcode(parser, &tokens, statement);
     for (const Token *token = tokens.at; statement->is_known && token + 1 < tokens.end; token++)
-        if (token[1].kind == TOKEN_WORD && token[1].line > token->line && !token_is(*token, ',') &&
-            !token_is(*token, '(') && !token_is(*token, '{') && !token_is(*token, '['))
+        if (token[1].kind == TOKEN_WORD && token[1].line > token->line &&
+            (token->kind != TOKEN_MARK || strchr(")]}", token->text.data[0])))
             return PARSE_FAIL(parser, token->line, "%s", "this statement has no ';'");
     if (!read_operands(parser, tokens, false, &statement->operands, &statement->operand_count)) return false;
     list_names(parser, tokens, statement);

@@ -65,6 +65,33 @@ static bool is_integer_form(const PtxStatement *statement, const char *mnemonics
            ptx_can_evaluate(statement) && type.kind != 'f' && type.bytes >= 4 && !ptx_has(statement, "hi");
 }
 
+// The bits that an integer operand may have set.
+static uint64_t possible_bits(const Provenance *provenance, const PtxStatement *statement, int operand,
+                              int depth) {
+    Value value = operand_value(&statement->operands[operand], ptx_type(statement, 0), provenance->constants);
+    const PtxStatement *source =
+        ptx_only_definition(provenance->function, ptx_register_at(statement, operand));
+    if (value.is_known) return value.bits;
+    if (!source || depth > 4 || !ptx_can_evaluate(source) || source->operand_count < 2) return UINT64_MAX;
+    uint64_t a = possible_bits(provenance, source, 1, depth + 1);
+    // Values this small have no sign bit in any width, so conversions keep them.
+    if (ptx_is(source, "mov cvt")) return a < 128 ? a : UINT64_MAX;
+    uint64_t b = source->operand_count > 2 ? possible_bits(provenance, source, 2, depth + 1) : UINT64_MAX;
+    if (ptx_is(source, "and")) return a & b;
+    if (ptx_is(source, "or xor selp")) return a | b;
+    uint64_t most = a >= 128 || b >= 32     ? UINT64_MAX
+                    : ptx_is(source, "shl") ? a << b
+                    : ptx_is(source, "mul") ? a * b
+                                            : UINT64_MAX;
+    return most ? UINT64_MAX >> __builtin_clzll(most) : 0;
+}
+
+// Within the frame's alignment, the low bits of a pointer are the same wherever the frame is.
+static bool or_acts_as_add(const Provenance *provenance, const PtxStatement *statement) {
+    return possible_bits(provenance, statement, is_pointer(provenance, statement, 1) ? 2 : 1, 0) <
+           provenance->alignment;
+}
+
 // The operands whose pointer the result takes on, as a bit for each.
 static unsigned carried_operands(const Provenance *provenance, const PtxStatement *statement) {
     if (is_integer_form(statement, "mov cvta", 2)) return 1U << 1;
@@ -184,6 +211,7 @@ static Escape check_use(Provenance *provenance, int index, int reg) {
         if (!(carried >> operand & 1)) return ESCAPE_AS_DATA;
         pointers++;
     }
+    if (ptx_is(statement, "or") && !or_acts_as_add(provenance, statement)) return ESCAPE_AS_DATA;
     if (ptx_is(statement, "cvta"))
         return (provenance->pointers[reg].space == PTX_GENERIC) == ptx_has(statement, "to") ? ESCAPE_NONE
                                                                                             : ESCAPE_UNKNOWN;

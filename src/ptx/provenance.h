@@ -20,9 +20,10 @@ typedef struct {
     Arena *arena;
     const PtxFunction *function;
     const Value *constants;
-    Pointer *pointers; // for each register; the caller sets those that roots define
-    bool *is_root;     // for each statement
-    SlotGroup *groups; // for each slot
+    uint64_t alignment; // the least of any variable in the frame
+    Pointer *pointers;  // for each register; the caller sets those that roots define
+    bool *is_root;      // for each statement
+    SlotGroup *groups;  // for each slot
 } Provenance;
 
 int provenance_leader(Provenance *provenance, int slot);

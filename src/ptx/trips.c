@@ -9,6 +9,7 @@ typedef struct {
     bool is_known;
     int base;
     uint64_t scale, offset;
+    int bias; // a further register that is added, which the loop does not write; or NONE
 } Linear;
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
 } Scan;
 
 static Linear linear_register(int reg) {
-    return (Linear){true, reg, 1, 0};
+    return (Linear){true, reg, 1, 0, NONE};
 }
 
 // The definition inside the loop: NONE if there is none, and the statement count if there are several.
@@ -44,7 +45,7 @@ static Linear expand_operand(Scan *scan, int index, int operand) {
     if (operand >= statement->operand_count) return (Linear){0};
     PtxType type = ptx_type(statement, ptx_is(statement, "cvt"));
     Value value = operand_value(&statement->operands[operand], type, scan->constants);
-    if (value.is_known) return (Linear){true, NONE, 0, (uint64_t)bits_signed(value.bits, type.bytes)};
+    if (value.is_known) return (Linear){true, NONE, 0, (uint64_t)bits_signed(value.bits, type.bytes), NONE};
     int reg = ptx_register_at(statement, operand);
     return reg == NONE ? (Linear){0} : expand_register(scan, reg, index);
 }
@@ -58,15 +59,22 @@ static Linear expand_statement(Scan *scan, int index) {
     if (!a.is_known || ptx_is(statement, "mov cvt cvta")) return a;
     Linear b = ptx_is(statement, "add sub mul shl") ? expand_operand(scan, index, 2) : (Linear){0};
     if (!b.is_known) return b;
-    if (ptx_is(statement, "add") && a.base == NONE)
-        return (Linear){true, b.base, b.scale, a.offset + b.offset};
+    if (ptx_is(statement, "add") && (a.base == NONE || varies(scan, b))) {
+        Linear first = a;
+        a = b;
+        b = first;
+    }
+    if (ptx_is(statement, "add sub") && b.base != NONE && varies(scan, a) && !varies(scan, b)) {
+        a.bias = b.base;
+        return a;
+    }
     if (b.base != NONE) return (Linear){0};
     if (ptx_is(statement, "add sub")) {
         a.offset += ptx_is(statement, "add") ? b.offset : 0 - b.offset;
         return a;
     }
     uint64_t factor = ptx_is(statement, "mul") ? b.offset : UINT64_C(1) << (b.offset & 63);
-    return (Linear){true, a.base, a.scale * factor, a.offset * factor};
+    return (Linear){true, a.base, a.scale * factor, a.offset * factor, a.bias};
 }
 
 // The register's value at a statement, in terms of one that the loop does not write, or of the value that
@@ -91,7 +99,9 @@ static int64_t step_of(Scan *scan, int reg) {
     if (scan->cfg->blocks.items[block].loop != scan->loop || !loop_always_runs(scan->cfg, scan->loop, block))
         return 0;
     Linear next = expand_statement(scan, index);
-    return next.is_known && next.base == reg && next.scale == 1 ? bits_signed(next.offset, 4) : 0;
+    return next.is_known && next.base == reg && next.scale == 1 && next.bias == NONE
+               ? bits_signed(next.offset, 4)
+               : 0;
 }
 
 static Linear start_of(Scan *scan, int reg) {
@@ -143,7 +153,8 @@ static void count_by_test(Scan *scan, int index, bool leaves_when, Trips *trips)
     int64_t step = bits_signed((uint64_t)step_of(scan, moving.base) * moving.scale, 4), most = 0;
     if (!step) return;
     Linear start = start_of(scan, moving.base);
-    if (start.is_known && start.base == bound.base && start.scale * moving.scale == bound.scale) {
+    if (start.is_known && moving.bias == NONE && start.base == bound.base &&
+        start.scale * moving.scale == bound.scale) {
         uint64_t distance = bound.offset - start.offset * moving.scale - moving.offset;
         most = solve(test, swapped, leaves_when, step,
                      bits_signed(distance, ptx_type(test, 0).bytes < 4 ? 2 : 4));
@@ -199,16 +210,6 @@ Trips *trips_count(Arena *arena, const Cfg *cfg, const Value *constants) {
 int64_t trips_stride(const Cfg *cfg, const Value *constants, int loop, int reg, int statement) {
     Scan scan = {cfg, constants, loop, MAX_CHAIN};
     Linear value = expand_register(&scan, reg, statement);
-    if (value.is_known)
-        return varies(&scan, value) ? bits_signed((uint64_t)step_of(&scan, value.base) * value.scale, 4) : 0;
-    // The usual address: a base that the loop does not change, plus a scaled counter.
-    const PtxStatement *sum = ptx_only_definition(cfg->function, reg);
-    int index = sum ? (int)(sum - cfg->function->statements.items) : NONE;
-    for (int side = 1; sum && ptx_is(sum, "add") && side <= 2; side++) {
-        scan.budget = MAX_CHAIN;
-        Linear part = expand_operand(&scan, index, side), other = expand_operand(&scan, index, 3 - side);
-        if (part.is_known && other.is_known && varies(&scan, part) && !varies(&scan, other))
-            return bits_signed((uint64_t)step_of(&scan, part.base) * part.scale, 4);
-    }
-    return 0;
+    if (!value.is_known || !varies(&scan, value)) return 0;
+    return bits_signed((uint64_t)step_of(&scan, value.base) * value.scale, 4);
 }

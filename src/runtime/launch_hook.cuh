@@ -7,6 +7,7 @@
    memory that it is given, so a wrong decision here costs only time. */
 
 extern "C" char *kernfit_getenv(const char *) __asm__("getenv");
+extern "C" int kernfit_yield(void) __asm__("sched_yield");
 extern "C" int kernfit_dprintf(int, const char *, ...) __asm__("dprintf");
 
 namespace {
@@ -40,16 +41,6 @@ unsigned kernfit_kernel_count;
 KernfitDevice kernfit_devices[KERNFIT_MOST_DEVICES];
 KernfitSettings kernfit_settings;
 char kernfit_lock;
-
-struct KernfitLockGuard {
-    KernfitLockGuard() {
-        while (__atomic_test_and_set(&kernfit_lock, __ATOMIC_ACQUIRE)) {
-        }
-    }
-    ~KernfitLockGuard() {
-        __atomic_clear(&kernfit_lock, __ATOMIC_RELEASE);
-    }
-};
 
 inline int kernfit_number_variable(const char *name, int absent) {
     const char *text = kernfit_getenv(name);
@@ -191,6 +182,10 @@ inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, s
         return false;
     if (!shape->moves) return true;
     int added = shape->launch.added_shared;
+    /* A program that lowered the limit may do so again, from another thread, before this launch is made. */
+    if (added > attributes.maxDynamicSharedSizeBytes &&
+        attributes.maxDynamicSharedSizeBytes + shape->launch.static_shared < 49152)
+        return true;
     if (added > attributes.maxDynamicSharedSizeBytes &&
         cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, added))
         return false;
@@ -205,11 +200,14 @@ inline cudaError_t kernfit_pop(dim3 *grid, dim3 *block, size_t *shared, void *st
     if (status != cudaSuccess || *shared || threads < 1 || threads > 1024 || blocks < 1) return status;
     for (unsigned i = 0; i < kernfit_kernel_count; i++) {
         if (kernfit_kernels[i].function != function) continue;
-        KernfitLockGuard guard;
+        /* No guard object: its destructor would make the program need the C++ runtime. */
+        while (__atomic_test_and_set(&kernfit_lock, __ATOMIC_ACQUIRE)) kernfit_yield();
         if (!kernfit_settings.is_read) kernfit_read_settings();
         /* With an error of the program's pending, we could not clear one of ours without losing it. */
-        if (kernfit_settings.disable || cudaPeekAtLastError() != cudaSuccess) break;
-        if (!kernfit_prepare(kernfit_kernels[i], (int)threads, blocks, shared)) (void)cudaGetLastError();
+        if (!kernfit_settings.disable && cudaPeekAtLastError() == cudaSuccess &&
+            !kernfit_prepare(kernfit_kernels[i], (int)threads, blocks, shared))
+            (void)cudaGetLastError();
+        __atomic_clear(&kernfit_lock, __ATOMIC_RELEASE);
         break;
     }
     return status;

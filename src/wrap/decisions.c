@@ -5,13 +5,20 @@
 #include "ptx/calls.h"
 #include "render/terminal.h"
 
-// The source line of the object's first access with a run-time index; known only with -lineinfo.
+// The source line of the object's costliest access; known only with -lineinfo.
 static void add_location(Arena *arena, const Analysis *analysis, const FrameObject *object, json_t *entry) {
     int location = NONE;
-    for (size_t i = object->accesses.count; i-- > 0;) {
+    double most_runs = -1;
+    for (size_t i = 0; i < object->accesses.count; i++) {
         const FrameAccess *access = &analysis->frame.accesses.items[object->accesses.items[i]];
-        if (location == NONE || !access->is_constant)
-            location = analysis_statement(analysis, access->statement)->location;
+        int here = analysis_statement(analysis, access->statement)->location;
+        // Line 0 marks code that belongs to no one line; the line before is then the best guess.
+        while (here != NONE && analysis->function->locations.items[here].line == 0) here--;
+        double runs = analysis_runs(analysis, access->statement) *
+                      (address_dependence(analysis, access->statement) & DIVERGENT ? 8 : 1);
+        if (here == NONE || runs <= most_runs) continue;
+        location = here;
+        most_runs = runs;
     }
     const PtxLocation *where = location == NONE ? NULL : &analysis->function->locations.items[location];
     const char *path = NULL;

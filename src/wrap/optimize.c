@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "place/rewrite.h"
+#include "ptx/parse.h"
 
 static bool moves_anything(const Optimized *result) {
     VEC_EACH (plan, &result->plans)
@@ -70,7 +71,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
     // Each round that is rejected takes a step back, and a plan has only three to take.
     while (moves_anything(result)) {
         Str ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
-        if (!file_write(ptx_path, ptx, error)) return false;
+        if (!file_write(ptx_path, ptx_bare(ptx), error)) return false;
         Cubin after;
         Error complaint;
         bool assembles = ptxas_assemble(arena, ptxas, ptx_path, cubin_path, &after, &complaint),
@@ -90,4 +91,22 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
         break;
     }
     return true;
+}
+
+void optimize_preview(Arena *arena, const PtxModule *module, int arch, const PlanOptions *options,
+                      Optimized *result) {
+    Cubin *guess = ARENA_NEW(arena, Cubin);
+    VEC_EACH (function, &module->functions) {
+        if (!function->is_kernel) continue;
+        Kernel kernel = kernel_named(arena_copy(arena, function->name.data, function->name.size));
+        kernel.arch = arch;
+        kernel.registers = 32;
+        kernel.frame_bytes = 0;
+        VEC_EACH (variable, &function->variables)
+            if (variable->space == PTX_LOCAL) kernel.frame_bytes += variable->bytes;
+        VEC_PUSH(arena, &guess->kernels, kernel);
+    }
+    *result = (Optimized){.module = module};
+    plan_module(arena, guess, options, result);
+    result->ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
 }

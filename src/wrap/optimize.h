@@ -11,6 +11,10 @@ typedef struct {
     const char *ptx_path, *cubin_path;
 } Optimized;
 
+// Plans and rewrites without ptxas, as if it kept every frame and used few registers. For looking at only.
+void optimize_preview(Arena *arena, const PtxModule *module, int arch, const PlanOptions *options,
+                      Optimized *result);
+
 // `before` is what `ptxas` made of the module. Files are written as `stem`.ptx and `stem`.cubin.
 // It fails only if they cannot be; a rewrite that is rejected is no failure.
 bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const Cubin *before,

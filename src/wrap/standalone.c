@@ -8,17 +8,24 @@
 #include "toolchain/locate.h"
 #include "wrap/decisions.h"
 
-static bool choose_ptxas(Arena *arena, const PtxJob *job, const PtxModule *module, Ptxas *ptxas,
-                         Error *error) {
-    int number = 0;
-    char suffix = 0;
-    if (job->arch && !arch_parse_name(str_of(job->arch), &number, &suffix))
-        return FAIL(error, "'%s' is not an architecture such as sm_90", job->arch);
-    if (!job->arch && !arch_parse_name(module->target, &number, &suffix))
-        return FAIL(error, "%s has no .target; give --arch", job->input);
-    VEC_PUSH(arena, &ptxas->flags, arena_printf(arena, "-arch=%s", arch_name(number, suffix).text));
-    VEC_EACH (flag, &job->ptxas_flags) VEC_PUSH(arena, &ptxas->flags, *flag);
-    return locate_tool(arena, "ptxas", &ptxas->path, error);
+typedef struct {
+    const PtxJob *job;
+    Str text;
+    PtxModule module;
+    int arch;
+    char arch_suffix;
+} Input;
+
+static bool read_input(Arena *arena, const PtxJob *job, Input *input, Error *error) {
+    input->job = job;
+    if (!file_read(arena, job->input, &input->text, error) ||
+        !ptx_parse(arena, job->input, input->text, &input->module, error))
+        return false;
+    if (arch_parse_name(job->arch ? str_of(job->arch) : input->module.target, &input->arch,
+                        &input->arch_suffix))
+        return true;
+    if (job->arch) return FAIL(error, "'%s' is not an architecture such as sm_90", job->arch);
+    return FAIL(error, "%s has no .target; give --arch", job->input);
 }
 
 // ptxas reads a copy, which its message should not name.
@@ -29,21 +36,39 @@ static void name_the_input(const PtxJob *job, const char *copy, Error *error) {
                   found + strlen(copy));
 }
 
-static bool optimize_in(Arena *arena, const PtxJob *job, const char *folder, Str text,
-                        const PtxModule *module, Optimized *optimized, Error *error) {
+static bool optimize_in(Arena *arena, const Input *input, const char *folder, Optimized *optimized,
+                        Error *error) {
+    const PtxJob *job = input->job;
     const char *copy = arena_printf(arena, "%s/input.ptx", folder),
                *cubin = arena_printf(arena, "%s/input.cubin", folder);
     Ptxas ptxas = {0};
+    VEC_PUSH(arena, &ptxas.flags,
+             arena_printf(arena, "-arch=%s", arch_name(input->arch, input->arch_suffix).text));
+    VEC_EACH (flag, &job->ptxas_flags) VEC_PUSH(arena, &ptxas.flags, *flag);
     Cubin *before = ARENA_NEW(arena, Cubin);
-    if (!choose_ptxas(arena, job, module, &ptxas, error) || !file_write(copy, text, error)) return false;
+    if (!locate_tool(arena, "ptxas", &ptxas.path, error) || !file_write(copy, ptx_bare(input->text), error))
+        return false;
     if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, error)) {
         // It may refer to other modules, and be meant for linking.
         VEC_PUSH(arena, &ptxas.flags, "--compile-only");
         name_the_input(job, copy, error);
         if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, &(Error){0})) return false;
     }
-    return optimize(arena, &ptxas, module, before, &job->options, arena_printf(arena, "%s/output", folder),
+    // PTX for one of the compilers' default targets is hardly ever meant for that GPU.
+    PlanOptions options = job->options;
+    options.must_be_portable = !job->arch && input->arch < 80;
+    return optimize(arena, &ptxas, &input->module, before, &options, arena_printf(arena, "%s/output", folder),
                     optimized, error);
+}
+
+static bool optimize_checked(Arena *arena, const Input *input, Optimized *optimized, Error *error) {
+    const char *folder = NULL;
+    process_defer_signals();
+    bool done =
+        temp_folder_create(arena, &folder, error) && optimize_in(arena, input, folder, optimized, error);
+    if (folder) folder_remove(folder);
+    process_resume_signals();
+    return done;
 }
 
 static bool report(Arena *arena, const PtxJob *job, const Optimized *optimized, Error *error) {
@@ -60,17 +85,15 @@ static bool report(Arena *arena, const PtxJob *job, const Optimized *optimized, 
 }
 
 bool standalone_run(Arena *arena, const PtxJob *job, Error *error) {
-    Str text;
-    PtxModule module;
-    if (!file_read(arena, job->input, &text, error) || !ptx_parse(arena, job->input, text, &module, error))
-        return false;
-    const char *folder = NULL;
+    Input input;
     Optimized optimized;
-    process_defer_signals();
-    bool done = temp_folder_create(arena, &folder, error) &&
-                optimize_in(arena, job, folder, text, &module, &optimized, error);
-    if (folder) folder_remove(folder);
-    process_resume_signals();
-    return done && file_write(job->output, optimized.ptx.size ? optimized.ptx : text, error) &&
+    if (!read_input(arena, job, &input, error)) return false;
+    if (job->is_preview) {
+        note("this is a preview that ptxas has not checked; do not run it");
+        optimize_preview(arena, &input.module, input.arch, &job->options, &optimized);
+    } else if (!optimize_checked(arena, &input, &optimized, error)) {
+        return false;
+    }
+    return file_write(job->output, optimized.ptx.size ? optimized.ptx : input.text, error) &&
            report(arena, job, &optimized, error);
 }

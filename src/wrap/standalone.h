@@ -8,6 +8,7 @@ typedef struct {
     const char *arch; // NULL for the file's own target
     StringVec ptxas_flags;
     PlanOptions options;
+    bool is_preview; // without ptxas, and so without its checks
     bool prints_remarks;
     const char *json_path; // or NULL
 } PtxJob;

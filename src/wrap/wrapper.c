@@ -8,13 +8,26 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { CANNOT_RUN = 2 };
 
 static bool has_argument(const Compilation *compilation, const char *spellings) {
-    VEC_EACH (argument, &compilation->arguments)
-        if (str_in(str_of(*argument), spellings)) return true;
+    VEC_EACH (argument, &compilation->arguments) {
+        Str rest = str_of(*argument);
+        if (str_in(str_split(&rest, '='), spellings)) return true;
+    }
     return false;
+}
+
+// A pipe can be read only once, and asking nvcc for its steps would use that up.
+static bool reads_a_pipe(const Compilation *compilation) {
+    VEC_EACH (argument, &compilation->arguments) {
+        const char *value = **argument == '-' ? strchr(*argument, '=') : NULL;
+        struct stat status;
+        if (stat(value ? value + 1 : *argument, &status) == 0 && S_ISFIFO(status.st_mode)) return true;
+    }
+    return has_argument(compilation, "- /dev/stdin");
 }
 
 static void add_user_arguments(Arena *arena, const Compilation *compilation, Process *process) {
@@ -54,7 +67,7 @@ static int pass_through(Arena *arena, const Compilation *compilation, const char
 static const char *reason_not_to_ask(const Compilation *compilation) {
     if (!strstr(path_name(compilation->compiler), "nvcc")) return "the compiler is not nvcc";
     if (getenv(WORKSPACE_VARIABLE)) return "kernfit is already wrapping this compilation";
-    if (has_argument(compilation, "- /dev/stdin")) return "the source comes from standard input";
+    if (reads_a_pipe(compilation)) return "an input is a pipe";
     if (has_argument(compilation, "-dryrun --dryrun")) return "this is a dry run";
     return NULL;
 }
@@ -77,9 +90,13 @@ static Process wrapped_process(Arena *arena, const Compilation *compilation, con
         const char *libdevice = dry_run_variable(run, "NVVMIR_LIBRARY_DIR"),
                    *top = dry_run_variable(run, "TOP");
         VEC_PUSH(arena, &process.arguments, "-noprof");
-        VEC_PUSH(arena, &process.arguments, "-ldir");
-        VEC_PUSH(arena, &process.arguments,
-                 libdevice ? libdevice : arena_printf(arena, "%s/nvvm/libdevice", top ? top : ""));
+        if (!has_argument(compilation, "-ldir --libdevice-directory"))
+            VEC_PUSH(arena, &process.arguments,
+                     arena_printf(arena, "-ldir=%s%s",
+                                  libdevice ? libdevice
+                                  : top     ? top
+                                            : "",
+                                  libdevice ? "" : "/nvvm/libdevice"));
     }
     add_user_arguments(arena, compilation, &process);
     VEC_EACH (variable, &run->variables) {
@@ -90,8 +107,9 @@ static Process wrapped_process(Arena *arena, const Compilation *compilation, con
     VEC_PUSH(arena, &process.variables,
              arena_printf(arena, "PATH=%s:%s", workspace->folder, workspace->tool_path));
     VEC_PUSH(arena, &process.variables, arena_printf(arena, WORKSPACE_VARIABLE "=%s", workspace->folder));
-    // nvcc's own temporary files then go with ours, even if it is killed.
-    VEC_PUSH(arena, &process.variables, arena_printf(arena, "TMPDIR=%s", workspace->folder));
+    // nvcc's own temporary files then go with ours, even if it is killed. Those of a program must not.
+    if (!has_argument(compilation, "-run --run"))
+        VEC_PUSH(arena, &process.variables, arena_printf(arena, "TMPDIR=%s", workspace->folder));
     return process;
 }
 

@@ -159,9 +159,13 @@ class Kernel:
     def pointer_walk(self, array):
         name, count = array.name, array.count
         limit = str(count) if array.counted else self.choose(str(count), f"({self.index(count)})")
-        header = self.choose(f"auto *p = {name}; p != {name} + {limit}; p++", f"auto *p = {name} + {limit}; p-- > {name};")
-        self.loop(header, self.touch(array, "p[0]") + self.choose("", f" h += p - {name};"),
+        start, header, place = self.choose((f"{name}, *end = p + {limit}", "; p != end; p++", "p[0]"),
+                                           (f"{name} + {limit}", f"; p > {name}; p--", "p[-1]"))
+        self.lines.append(f"{{ auto *p = {start};")
+        self.loop(header, self.touch(array, place) + self.choose("", " if (h % 7 == 2) break;"),
                   ("#pragma unroll 1",) if array.counted else ("", "#pragma unroll 1"))
+        # nvcc 13.0 can hang on a difference of pointers to 2-byte elements.
+        self.lines.append(self.choose("}", "}" if array.element.size == 2 else f"h += p - {name}; }}"))
 
     def random_access(self, array):
         self.lines.append(f"{{ auto &e = {array.name}[{self.index(array.count)}]; {self.touch(array, 'e')} }}")
@@ -169,6 +173,18 @@ class Kernel:
     def run_time_loop(self, array):
         self.loop(f"unsigned i = 0; i < {self.index(array.count)}; i++" if self.random.random() < 0.5
                   else f"unsigned i = n % {array.count}u; i < {array.count}; i++", self.touch(array, f"{array.name}[i]"))
+
+    def products(self, array):
+        """Loops in which ptxas fuses some products and not others, according to how it unrolls them."""
+        if array.element not in FLOATS or self.plain:
+            return
+        name, last = array.name, array.count - 1
+        body = self.choose(f"p = {name}[i] * x; f -= p;", f"f -= {name}[i] * x;", f"f = p + {name}[i]; p = f * x;",
+                           f"f -= {name}[i] * x; h ^= bits({name}[i + 1] * x);", f"f = {name}[i] * x - f * p;",
+                           f"float q = {name}[i] * x; f -= q;" + f" {name}[i] = q * f;" * (not array.constant))
+        self.lines.append("{ float p = 0.5f, x = unit(h);")
+        self.loop(f"unsigned i = 0; i < {self.choose(str(last), f'n % {last}u')}; i++", body, ("",))
+        self.lines.append(self.choose("}", "d += p; }"))
 
     def copy_element(self, array):
         if not array.constant and not array.volatile:
@@ -219,7 +235,7 @@ class Kernel:
                 self.escape(array)
             else:
                 self.choose(self.random_access, self.random_access, self.run_time_loop, self.pointer_walk, self.pun,
-                            self.counted_loop, self.copy_element, self.select_pointer)(array)
+                            self.counted_loop, self.copy_element, self.select_pointer, self.products)(array)
 
     def text(self):
         self.lines.append("PROLOGUE")

@@ -1,0 +1,40 @@
+# Short cuts round CMake. Each installs what is missing first, on Debian and Ubuntu.
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+# Debian's packages install for the system's Python, which may not be the first in PATH.
+PYTHON ?= $(shell python3 -c 'import pytest, xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+PYTEST = KERNFIT="$(abspath $(BUILD))/kernfit" $(PYTHON) -m pytest
+
+.PHONY: all demo test test-gpu bench lint clean
+
+all:
+	@scripts/install-packages build
+	cmake -B "$(BUILD)" $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)" -j $(JOBS)
+
+demo: all
+	@scripts/demo "$(BUILD)/kernfit"
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory all
+	cmake --build "$(BUILD)" -j $(JOBS) --target unit-tests
+	cd "$(BUILD)" && ctest --output-on-failure -j $(JOBS)
+	$(PYTEST) -q -n $(JOBS) --dist loadfile tests/cli
+
+test-gpu: all
+	@scripts/install-packages test
+	@nvidia-smi -L || { echo "make test-gpu needs a GPU" >&2; exit 1; }
+	$(PYTEST) -q -s tests/gpu
+
+bench: all
+	bench/workloads.py --kernfit "$(BUILD)/kernfit"
+	bench/build_time.py --kernfit "$(BUILD)/kernfit"
+
+lint: all
+	@scripts/install-packages lint
+	scripts/lint "$(BUILD)"
+
+clean:
+	rm -rf "$(BUILD)"

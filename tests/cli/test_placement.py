@@ -1,0 +1,76 @@
+"""What moves, what stays, and why."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import random_kernels
+
+HAZARDS = Path(__file__).parent.parent / "place" / "hazards.cu"
+RULES = re.findall(r"^// (shared|table|registers):(.*)\n(?:KERNEL\(|.*\) )(\w+)", HAZARDS.read_text(), re.MULTILINE)
+PLACEMENTS = ["shared", "table", "registers"]
+
+
+def objects_by_kernel(path):
+    return {kernel["mangled"]: kernel["objects"] for kernel in json.loads(path.read_text())["kernels"]}
+
+
+@pytest.fixture(scope="module")
+def decisions(tmp_path_factory, kernfit, nvcc):
+    folder = tmp_path_factory.mktemp("hazards")
+    for placement in PLACEMENTS:
+        kernfit("--place", placement, "--json-out", placement, nvcc, "-arch=sm_90", "-w", "-c", HAZARDS, cwd=folder)
+    return {placement: objects_by_kernel(folder / placement) for placement in PLACEMENTS}
+
+
+def test_every_kernel_has_a_rule(decisions):
+    assert {name for _, _, name in RULES} == set(decisions["shared"])
+
+
+@pytest.mark.parametrize("forced, expected, name", RULES, ids=[name for _, _, name in RULES])
+def test_rule(decisions, forced, expected, name):
+    found = [item["reason"] if item["placement"] == "local" else item["placement"] for item in decisions[forced][name]]
+    wanted = [part.strip() for part in expected.split("|") if part.strip()]
+    assert len(found) == len(wanted), found
+    for part in wanted:
+        assert any(part == text if part in PLACEMENTS else part in text for text in found), found
+
+
+@pytest.mark.parametrize("name, placements", [
+    ("ring_histogram", ["shared"]), ("nearest_heap", ["shared", "shared"]), ("tap_window", ["registers"]),
+    ("twister_paths", ["shared"]), ("ray_segments", ["local"])])
+def test_the_cost_model_chooses(kernfit, nvcc, root, tmp_path, name, placements):
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", root / "bench" / "workloads" / f"{name}.cu", cwd=tmp_path)
+    [objects] = objects_by_kernel(tmp_path / "out.json").values()
+    assert [item["placement"] for item in objects] == placements
+
+
+def test_a_cold_array_beside_a_hot_loop_stays(kernfit, nvcc, tmp_path):
+    (tmp_path / "a.cu").write_text("""extern "C" __global__ void k(float *x, int n) {
+        float rare[200], v = x[threadIdx.x];
+        for (int i = 0; i < 100000; i++) v = fmaf(v, v, 0.1f);
+        for (int i = 0; i < n; i++) rare[i] = v + i;
+        x[threadIdx.x] = rare[n / 2];
+    }""")
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=tmp_path)
+    [item] = objects_by_kernel(tmp_path / "out.json")["k"]
+    assert item["placement"] == "local" and "too little" in item["reason"]
+
+
+def test_a_callee_in_another_file_keeps_the_kernel_as_it_is(kernfit, nvcc, tmp_path):
+    (tmp_path / "a.cu").write_text("""__device__ int elsewhere(int);
+    extern "C" __global__ void k(int *x, int n) { int a[300]; for (int i = 0; i < n; i++) a[i] = elsewhere(i); *x = a[*x]; }""")
+    kernfit("--place", "shared", "--json-out", "out.json", nvcc, "-arch=sm_90", "-dc", "a.cu", cwd=tmp_path)
+    [item] = objects_by_kernel(tmp_path / "out.json")["k"]
+    assert item["reason"] == "the kernel calls elsewhere(int), which is defined elsewhere"
+
+
+def test_a_sample_of_random_kernels_assembles_in_every_placement(kernfit, run, nvcc, root, tmp_path):
+    (tmp_path / "a.cu").write_text(random_kernels.source(7000, 24))
+    run(nvcc, "-arch=sm_90", "-w", "-I", root / "tests" / "random", "-ptx", "a.cu", cwd=tmp_path)
+    for placement in PLACEMENTS:
+        kernfit("opt", "a.ptx", "-o", "b.ptx", "--dynamic", "--place", placement, "--json-out", "out.json", cwd=tmp_path)
+        objects = sum(objects_by_kernel(tmp_path / "out.json").values(), [])
+        assert [item["reason"] for item in objects if "assemble" in item["reason"]] == []
+        assert sum(item["placement"] == placement for item in objects) >= 3

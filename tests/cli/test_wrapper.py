@@ -1,0 +1,268 @@
+"""`kernfit nvcc` is nvcc, as far as a build can tell."""
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+HOT = """template <int Bins> __global__ void count(const int *in, int *out, int n) {
+    int bins[Bins] = {};
+    for (int i = 0; i < n; i++) bins[in[i * blockDim.x + threadIdx.x] % Bins]++;
+    out[threadIdx.x] = bins[n % Bins];
+}
+void launch(int n) { count<40><<<n, 128>>>(0, 0, n); }
+"""
+MAIN = "void launch(int);\nint main(int argc, char **) { if (argc > 5) launch(argc); }\n"
+IDLE = "__global__ void scale(float *x) { x[threadIdx.x] *= 2; }\nvoid launch(int) { scale<<<1, 1>>>(0); }\n"
+HOOK_MARK = b"KERNFIT_DISABLE"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Holds the sources and the TMPDIR, which must be empty again at the end."""
+    for name, text in {"hot.cu": HOT, "idle.cu": IDLE, "main.cpp": MAIN}.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "tmp").mkdir()
+    yield tmp_path
+    assert os.listdir(tmp_path / "tmp") == []
+
+
+@pytest.fixture
+def wrap(kernfit, nvcc, folder):
+    def run_wrapped(*arguments, before=(), compiler=nvcc, env=None, **options):
+        return kernfit(*before, compiler, *arguments, cwd=folder, env={"TMPDIR": folder / "tmp", **(env or {})}, **options)
+    return run_wrapped
+
+
+@pytest.fixture
+def placements(wrap, folder):
+    """Builds hot.o, and returns where its array went for each architecture."""
+    def build(*arguments, source="hot.cu", **options):
+        done = wrap(*arguments, "-c", source, "-o", "hot.o", before=["--json-out", "out.json"], **options)
+        assert "kernfit" not in done.stderr and done.stdout == ""
+        assert HOOK_MARK in (folder / "hot.o").read_bytes()
+        kernels = json.loads((folder / "out.json").read_text())["kernels"]
+        return [(kernel["arch"], item["placement"]) for kernel in kernels for item in kernel["objects"]]
+    return build
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("#!/bin/sh\n" + text + "\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_a_program_links_and_runs_in_silence(wrap, run, folder):
+    done = wrap("-arch=sm_90", "hot.cu", "main.cpp", "-o", "app", compiler="nvcc")
+    assert (done.stdout, done.stderr) == ("", "")
+    assert HOOK_MARK in (folder / "app").read_bytes()
+    run(folder / "app", 1, 2, 3, 4, 5)
+
+
+def test_remarks_give_each_decision_with_its_line(wrap):
+    line = wrap("-arch=sm_90", "-lineinfo", "-c", "hot.cu", before=["--remarks"]).stderr
+    assert "hot.cu:3: void count<40>(int const*, int*, int) (sm_90): an object of 160 B moves to shared: " in line
+
+
+def test_several_targets_on_threads(placements):
+    assert placements("-t4", "-gencode=arch=compute_80,code=[sm_80,sm_86]", "-gencode=arch=compute_90a,code=sm_90a",
+                      "-gencode=arch=compute_75,code=compute_75") == [
+        ("sm_75", "shared"), ("sm_80", "shared"), ("sm_86", "shared"), ("sm_90a", "shared")]
+
+
+def test_without_an_architecture_the_embedded_ptx_is_swapped_too(placements, folder):
+    assert [placement for _, placement in placements("-Xfatbin=--compress=false")] == ["shared"]
+    assert b"$kernfit_moved:" in (folder / "hot.o").read_bytes()
+
+
+def test_ptx_whose_rounding_the_driver_could_change_is_not_swapped(wrap, folder):
+    (folder / "hot.cu").write_text("""__global__ void k(float *x, int *at, int n) {
+        float cells[100], sum = 0;
+        for (int i = 0; i < n; i++) cells[at[i + threadIdx.x]] = x[i] * x[i + 1];
+        for (int i = 0; i < n; i++) sum += cells[i];
+        *x = sum;
+    }""")
+    wrap("-Xfatbin=--compress=false", "-c", "hot.cu")
+    built = (folder / "hot.o").read_bytes()
+    assert HOOK_MARK in built and b".entry" in built and b"$kernfit_moved:" not in built
+
+
+def test_ptx_that_could_lose_block_size_on_another_gpu_is_not_swapped(wrap, folder):
+    (folder / "hot.cu").write_text("""__global__ void k(unsigned *x, int n) {
+        unsigned cells[64] = {}, held[70];
+        _Pragma("unroll") for (int j = 0; j < 70; j++) held[j] = x[j + threadIdx.x];
+        _Pragma("unroll 1") for (int i = 0; i < n; i++) {
+            unsigned seen = cells[x[i + threadIdx.x] % 64]++;
+            _Pragma("unroll") for (int j = 0; j < 70; j++) held[j] = held[j] * seen + 1;
+        }
+        _Pragma("unroll") for (int j = 0; j < 70; j++) x[j] = held[j];
+    }""")
+    wrap("-Xfatbin=--compress=false", "-c", "hot.cu", before=["--place", "shared"])
+    built = (folder / "hot.o").read_bytes()
+    assert HOOK_MARK in built and b".entry" in built and b"$kernfit_moved:" not in built
+
+
+def test_response_file_language_flag_and_odd_paths(placements, folder):
+    (folder / "my sources").mkdir()
+    (folder / "my sources" / "hot é.cpp").write_text(HOT)
+    (folder / "flags.rsp").write_text('-arch=sm_90 -x cu "-DGREETING=a b"')
+    (folder / "tmp" / "a b").mkdir()
+    assert placements("--options-file", "flags.rsp", source="my sources/hot é.cpp",
+                      env={"TMPDIR": folder / "tmp" / "a b"}) == [("sm_90", "shared")]
+    (folder / "tmp" / "a b").rmdir()
+
+
+def test_strict_host_flags(placements):
+    flags = "-Wall,-Wextra,-Werror,-Wshadow,-Wconversion,-Wfloat-equal,-fno-exceptions,-fno-rtti,-fPIC,-O2"
+    assert placements("-arch=sm_90", "-std=c++11", "-Werror=all-warnings", "-Xcompiler", flags) == [("sm_90", "shared")]
+
+
+def test_relocatable_code_links_with_a_plain_copy_of_the_same_template(placements, wrap, run, nvcc, folder):
+    assert placements("-arch=sm_90", "-rdc=true") == [("sm_90", "shared")]
+    run(nvcc, "-arch=sm_90", "-dc", "-Dlaunch=other", "hot.cu", "-o", "other.o", cwd=folder)
+    assert wrap("-arch=sm_90", "hot.o", "other.o", "main.cpp", "-o", "app").stderr == ""
+
+
+def test_an_older_toolkit(placements, wrap):
+    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+    assert placements("-w", compiler=old) == [("sm_52", "shared")]
+    assert placements("-arch=sm_90", "-rdc=true", compiler=old) == [("sm_90", "shared")]
+    wrap("-arch=sm_90", "-dlink", "hot.o", "-o", "link.o", compiler=old)
+
+
+def test_a_c_compiler_can_still_link_the_object(placements, run, folder):
+    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+    placements("-arch=sm_90", compiler=old)
+    needed = run("nm", "--undefined-only", folder / "hot.o").stdout
+    assert "cudaFuncSetAttribute" in needed and "__gxx" not in needed and "__cxa" not in needed
+
+
+def test_options_from_a_pipe_are_not_lost(wrap, folder):
+    reader, writer = os.pipe()
+    os.write(writer, b"-o piped.o")
+    os.close(writer)
+    wrap("-c", "idle.cu", f"-optf=/dev/fd/{reader}", pass_fds=[reader])
+    os.close(reader)
+    assert (folder / "piped.o").exists()
+
+
+def test_messages_depfile_and_kept_files_are_nvccs_own(wrap, run, nvcc, folder):
+    (folder / "hot.cu").write_text(HOT + "__global__ void unused() { int never; }\n")
+    arguments = ["-arch=sm_90", "-Xptxas=-v,-warn-lmem-usage", "-MD", "--keep", "-c", "hot.cu"]
+
+    def observe(done):
+        messages = [line for line in done.stderr.splitlines() if "Compile time" not in line]
+        return done.stdout, messages, sorted(os.listdir(folder)), (folder / "hot.d").read_text(), (folder / "hot.ptx").read_text()
+
+    wrapped = observe(wrap(*arguments))
+    assert HOOK_MARK in (folder / "hot.o").read_bytes()
+    assert wrapped == observe(run(nvcc, *arguments, cwd=folder))
+    assert any("never" in line for line in wrapped[1]) and any("stack frame" in line for line in wrapped[1])
+
+
+@pytest.mark.parametrize("addition, arguments", [
+    ("int broken(", ["-c"]), ("__global__ void big() { __shared__ volatile char x[99999]; x[1] = 0; }", ["-c"]),
+    ("", ["--no-such-flag"]), ("", ["-lno-such-library"])], ids=["front-end", "ptxas", "usage", "link"])
+def test_a_failure_is_nvccs_own(wrap, run, nvcc, folder, addition, arguments):
+    (folder / "hot.cu").write_text(HOT + addition)
+    wrapped = wrap("-arch=sm_90", "hot.cu", *arguments, status=None)
+    plain = run(nvcc, "-arch=sm_90", "hot.cu", *arguments, status=None, cwd=folder)
+    assert plain.returncode != 0
+    assert (wrapped.returncode, wrapped.stdout, wrapped.stderr) == (plain.returncode, plain.stdout, plain.stderr)
+
+
+@pytest.mark.parametrize("source, arguments, output", [
+    ("idle.cu", ["-c", "--keep"], "idle.fatbin.c"), ("hot.cu", ["-ptx"], "hot.ptx"), ("hot.cu", ["-cubin"], "hot.cubin"),
+    ("hot.cu", ["-fatbin"], "hot.fatbin"), ("hot.cu", ["-G", "-c", "--keep"], "hot.fatbin.c"),
+    ("hot.cu", ["-dlto", "-dc", "--keep"], "hot.fatbin.c")], ids=["idle", "ptx", "cubin", "fatbin", "G", "dlto"])
+def test_untouched_device_code_is_identical(wrap, run, nvcc, folder, source, arguments, output):
+    wrap("-arch=sm_90", source, *arguments)
+    wrapped = (folder / output).read_bytes()
+    run(nvcc, "-arch=sm_90", source, *arguments, cwd=folder)
+    assert wrapped == (folder / output).read_bytes()
+
+
+def test_rewritten_code_is_the_same_in_every_build(wrap, folder):
+    def build():
+        wrap("-arch=sm_90", "-lineinfo", "--keep", "-c", "hot.cu")
+        return (folder / "hot.fatbin.c").read_bytes()
+    assert build() == build()
+
+
+def test_questions_and_standard_input_pass_through(wrap, run, nvcc, folder):
+    assert wrap("--version").stdout == run(nvcc, "--version").stdout
+    wrap("-x", "cu", "-", "-ptx", "-o", "piped.ptx", input=IDLE)
+    assert "scale" in (folder / "piped.ptx").read_text()
+
+
+def test_other_compilers_pass_through(wrap):
+    assert wrap("a b", compiler=shutil.which("echo")).stdout == "a b\n"
+
+
+def test_a_hook_that_does_not_compile_falls_back_to_plain_nvcc(wrap, folder):
+    done = wrap("-arch=sm_90", "-Xcompiler=-DKernfitBody=1", "-c", "hot.cu")
+    assert done.stderr.splitlines()[-1] == "kernfit: the build failed with our changes, and was done again with plain nvcc"
+    assert HOOK_MARK not in (folder / "hot.o").read_bytes()
+
+
+def test_a_crash_of_the_rewriter_falls_back_with_one_line(wrap, run, nvcc, ptxas, folder):
+    # A toolkit whose ptxas kills the process that gives it rewritten PTX.
+    script(folder / "bin" / "ptxas", f'case "$*" in *" -v "*) kill -KILL $PPID; exit;; esac\nexec "{ptxas}" "$@"')
+    fake = script(folder / "bin" / "nvcc", f'case $1 in --dryrun) "{nvcc}" "$@" 2>&1 | '
+                  f'sed "s|^#. PATH=|&{folder}/bin:|" >&2; exit;; esac\nexec "{nvcc}" "$@"')
+    done = wrap("-arch=sm_90", "-c", "hot.cu", compiler=fake)
+    assert done.stderr == "kernfit: internal error (Killed); using nvcc's own code\n"
+    assert HOOK_MARK not in (folder / "hot.o").read_bytes()
+
+
+def test_a_temporary_folder_that_cannot_be_used_falls_back_with_one_line(wrap, folder):
+    (folder / "a:b").mkdir()
+    done = wrap("-arch=sm_90", "-c", "idle.cu", env={"TMPDIR": folder / "a:b"})
+    assert done.stderr.count("\n") == 1 and "using plain nvcc" in done.stderr
+    assert (folder / "idle.o").exists() and os.listdir(folder / "a:b") == []
+
+
+@pytest.mark.parametrize("number, whole_group", [(signal.SIGINT, True), (signal.SIGTERM, False)])
+def test_an_interrupt_leaves_nothing_behind(kernfit_path, nvcc, folder, number, whole_group):
+    build = subprocess.Popen([kernfit_path, nvcc, "-arch=sm_90", "-c", "hot.cu"], cwd=folder, start_new_session=True,
+                             env={**os.environ, "TMPDIR": str(folder / "tmp")}, stderr=subprocess.DEVNULL,
+                             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    while build.poll() is None and not list((folder / "tmp").glob("*/*.ii")):
+        time.sleep(0.005)
+    (os.killpg if whole_group else os.kill)(build.pid, number)
+    assert build.wait() == -number
+    assert not (folder / "hot.o").exists()
+
+
+@pytest.mark.parametrize("generator, tool", [("Ninja", "ninja"), ("Unix Makefiles", "make")])
+def test_cmake_builds_in_parallel_with_the_launcher(run, kernfit_path, nvcc, folder, generator, tool):
+    shutil.which(tool) or pytest.skip(f"needs {tool}")
+    (folder / "other.cu").write_text(HOT.replace("launch", "other"))
+    (folder / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.18)\nproject(app CUDA CXX)\n"
+                                           "add_executable(app hot.cu other.cu main.cpp)\n")
+    run("cmake", "-G", generator, "-B", "out dir", f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=90",
+        f"-DCMAKE_CUDA_COMPILER_LAUNCHER={kernfit_path}", "-DCMAKE_CUDA_COMPILER_WORKS=1", cwd=folder)
+    run("cmake", "--build", "out dir", "-j2", cwd=folder, env={"TMPDIR": folder / "tmp"})
+    assert [HOOK_MARK in path.read_bytes() for path in Path(folder / "out dir").glob("CMakeFiles/app.dir/*.cu.o")] == [True] * 2
+
+
+def test_ccache_does_not_serve_a_plain_object(run, kernfit_path, nvcc, folder):
+    ccache = shutil.which("ccache") or pytest.skip("needs ccache")
+    command = [ccache, nvcc, "-arch=sm_90", "-c", "hot.cu", "-o", "hot.o"]
+    cache = {"CCACHE_DIR": folder / "cache"}
+    run(*command, cwd=folder, env=cache)
+    run(*command, cwd=folder, env={**cache, "CCACHE_PREFIX": kernfit_path, "CCACHE_EXTRAFILES": kernfit_path})
+    assert HOOK_MARK in (folder / "hot.o").read_bytes()
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["--remarks"], "followed by 'nvcc'"), (["--remark-s", "nvcc"], "did you mean '--remarks'"),
+    (["--place", "fast", "nvcc"], "--place takes"), (["/no/such/nvcc", "a.cu"], "cannot run /no/such/nvcc"),
+    (["nvc"], "did you mean 'nvcc'")])
+def test_usage_errors(kernfit, arguments, message):
+    assert message in kernfit(*arguments, status=2).stderr

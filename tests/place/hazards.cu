@@ -1,0 +1,251 @@
+// One kernel for each rule. Above each: the forced placement, then for each object in the frame's order
+// its placement, or a part of the reason for which it must stay.
+#include <cassert>
+#include <cooperative_groups.h>
+#include <cstdio>
+
+#define KERNEL(name) extern "C" __global__ void name(int *data, float *real, int n)
+#define FILL(array, count) for (int i = 0; i < n; i++) array[i % count] = data[i]
+#define USE(array, count) data[threadIdx.x] += array[data[threadIdx.x] % count]
+#define ARRAY int cells[300]; FILL(cells, 300); USE(cells, 300)
+#define ROLLED _Pragma("unroll 1")
+
+__device__ __noinline__ int first_of(const int *cells, int n) { return cells[n]; }
+__device__ __noinline__ int from_dynamic(int n) { extern __shared__ int staged[]; return staged[n]; }
+__device__ __noinline__ int descend(const int *data, int n) { return n ? descend(data, data[n]) * 3 + descend(data, n - 1) : 1; }
+__device__ __noinline__ int peek_flag(volatile int *flag) { return *flag; }
+__device__ __noinline__ void wait_for(volatile int *flag) { while (!*flag) {} }
+__device__ __noinline__ void relax() { __threadfence(); }
+__device__ int twice(int n) { return 2 * n; }
+__device__ int thrice(int n) { return 3 * n; }
+__device__ int (*operations[])(int) = {twice, thrice};
+
+// shared: shared
+KERNEL(plain) { ARRAY; }
+
+// shared: shared
+KERNEL(beside_static_shared) { __shared__ int tile[64]; tile[threadIdx.x] = n; __syncthreads(); ARRAY; data[1] = tile[n]; }
+
+// shared: shared | passed to a function
+KERNEL(beside_printf) { ARRAY; printf("%d\n", n); }
+
+// shared: shared
+KERNEL(beside_assert_and_malloc) { ARRAY; assert(n > 0); free(malloc(n)); }
+
+// shared: shared
+KERNEL(counts_with_atomics) { ARRAY; int at = atomicAdd(data, 1); if (at < n) real[at] = 1; }
+
+// shared: shared
+KERNEL(selects_between_two) { int a[100], b[100]; FILL(a, 100); FILL(b, 99); int *p = data[7] ? a : b; p[n % 100]++; USE(a, 100); USE(b, 100); }
+
+// shared: passed to a function | shared
+KERNEL(one_of_two_escapes) { int passed[100]; FILL(passed, 100); data[9] = first_of(passed, n); ARRAY; USE(passed, 100); }
+
+// shared: stored in memory
+KERNEL(address_is_stored) { ARRAY; *(int **)real = cells; }
+
+// shared: used as a number
+KERNEL(address_is_data) { ARRAY; data[1] = (int)((size_t)cells >> 4); }
+
+// shared: may also point elsewhere
+KERNEL(local_or_global) { ARRAY; int *p = n > 5 ? cells : data; ROLLED for (int i = 0; i < n; i++) p[i] += i; USE(cells, 300); }
+
+// shared: cannot be rewritten
+KERNEL(address_is_prefetched) { ARRAY; asm volatile("prefetch.L1 [%0];" ::"l"(cells + n)); }
+
+// shared: does not fit
+KERNEL(too_large) { int cells[15000]; FILL(cells, 15000); USE(cells, 15000); }
+
+// shared: dynamic shared memory
+KERNEL(own_dynamic_shared) { extern __shared__ int staged[]; ARRAY; data[1] = staged[n]; }
+
+// shared: dynamic shared memory
+KERNEL(callee_has_dynamic_shared) { ARRAY; data[1] = from_dynamic(n); }
+
+// shared: dynamic shared memory
+KERNEL(asks_dynamic_size) { ARRAY; asm volatile("mov.u32 %0, %%dynamic_smem_size;" : "=r"(data[1])); }
+
+// shared: dynamic shared memory
+KERNEL(asks_total_size) { ARRAY; asm volatile("mov.u32 %0, %%total_smem_size;" : "=r"(data[1])); }
+
+// shared: indirect call
+KERNEL(calls_indirectly) { ARRAY; data[1] = operations[n & 1](n); }
+
+// shared: recursive
+KERNEL(recurses) { ARRAY; data[1] = descend(data, n); }
+
+// shared: wait for other blocks
+KERNEL(spins_on_volatile) { ARRAY; while (*(volatile int *)real < n) {} }
+
+// shared: wait for other blocks
+KERNEL(spins_on_atomic) { ARRAY; while (atomicCAS(data, 0, 1)) {} }
+
+// shared: wait for other blocks
+KERNEL(spins_on_acquire) { ARRAY; for (int seen = 0; seen < n;) asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(seen) : "l"(real)); }
+
+// shared: wait for other blocks
+KERNEL(spins_with_fence) { ARRAY; while (data[5] < n) __threadfence(); }
+
+// shared: wait for other blocks
+KERNEL(spins_through_shared_flag) {
+    __shared__ int done;
+    ARRAY;
+    do {
+        __syncthreads();
+        if (threadIdx.x == 0) done = atomicAdd(data, 0) >= n;
+        __syncthreads();
+    } while (!done);
+}
+
+// shared: wait for other blocks
+KERNEL(callee_spins) { ARRAY; wait_for(data); }
+
+// shared: wait for other blocks
+KERNEL(spins_on_callee) { ARRAY; while (!peek_flag(data)) {} }
+
+// shared: wait for other blocks
+KERNEL(spins_through_shared_atomic) {
+    __shared__ int done;
+    ARRAY;
+    if (threadIdx.x == 32) done = atomicAdd(data, 0) >= n;
+    else while (!atomicAdd(&done, 0)) {}
+}
+
+// shared: wait for other blocks
+KERNEL(spins_through_global_word) {
+    ARRAY;
+    do {
+        __syncthreads();
+        if (threadIdx.x == 0) real[blockIdx.x] = atomicAdd(data, 0);
+        __syncthreads();
+    } while (real[blockIdx.x] < n);
+}
+
+// shared: wait for other blocks
+KERNEL(callee_fences) { ARRAY; while (data[5] < n) relax(); }
+
+// shared: used as a number
+KERNEL(aligns_its_pointer) { int cells[300]; int *p = (int *)(((size_t)cells | 63) + 1); FILL(p, 200); USE(p, 200); }
+
+// shared: whole grid
+KERNEL(synchronises_grid) { ARRAY; cooperative_groups::this_grid().sync(); }
+
+// shared: clusters
+extern "C" __global__ void __cluster_dims__(2, 1, 1) clustered(int *data, float *real, int n)
+{ ARRAY; }
+
+// shared: variable of its own
+KERNEL(nested_shared) { ARRAY; asm volatile("{ .shared .u32 box; st.shared.u32 [box], %0; }" ::"r"(n)); }
+
+// shared: shared
+KERNEL(assembly_with_label) { ARRAY; asm volatile("{ .reg .pred p;\nAGAIN: sub.s32 %0, %0, 1; setp.gt.s32 p, %0, 0; @p bra AGAIN; }" : "+r"(n)); data[1] = n; }
+
+// shared: spills to shared memory
+KERNEL(spills_to_shared) { ARRAY; asm volatile(".pragma \"enable_smem_spilling\";"); }
+
+// shared: could fuse the product
+KERNEL(product_crosses_back_edge) {
+    float cells[300], carried = real[0];
+    ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
+    for (int i = 0; i < n; i++) { float sum = carried + cells[i]; cells[i] = sum; carried = sum * real[1]; }
+    real[2] = carried; real[3] = cells[data[0]];
+}
+
+// shared: could fuse the product
+KERNEL(product_outlives_loop) {
+    float cells[300], sum = real[0], p = 0;
+    ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
+    for (int i = 0; i < n; i++) { p = cells[i] * real[1]; sum -= p; }
+    real[2] = sum; real[3] = p;
+}
+
+// shared: could fuse the product
+KERNEL(sum_takes_two_products) {
+    float cells[300];
+    ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
+    for (int i = 0; i < n; i++) real[i] = real[1] * i - cells[i] * real[2];
+}
+
+// shared: shared
+KERNEL(product_is_stored_and_added) {
+    float cells[300], sum = real[0];
+    for (int i = 0; i < n; i++) { float p; asm("mul.f32 %0, %1, %1;" : "=f"(p) : "f"(real[i])); cells[i] = p; sum -= p; }
+    real[2] = sum; real[3] = cells[data[0]];
+}
+
+// shared: shared
+KERNEL(product_from_before_the_loop) {
+    float cells[300], centre = real[0] * 0.3f;
+    for (int i = 0; i < n; i++) cells[i] = real[i] - centre;
+    real[2] = cells[data[0]];
+}
+
+// shared: shared
+KERNEL(product_feeds_one_sum) {
+    float cells[300], sum = real[0];
+    ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
+    for (int i = 0; i < n; i++) sum -= cells[i] * real[i];
+    real[2] = sum;
+}
+
+// shared: shared
+KERNEL(product_passes_through_array) {
+    float cells[300], sum = 0;
+    for (int i = 0; i < n; i++) cells[i] = real[i] * real[i + 1];
+    for (int i = 0; i < n; i++) sum += cells[data[i]];
+    real[0] = sum;
+}
+
+// shared: scratch for huge arguments
+KERNEL(math_scratch) { real[0] = sinf(real[1]) * cosf(real[2]); }
+
+// shared:
+KERNEL(frame_removed_by_ptxas) { float cells[12]; for (int i = 0; i < 12; i++) cells[i] = real[i]; cells[n] *= 2; for (int i = 0; i < 12; i++) real[i] = cells[i]; }
+
+#define ROW(k) k, k * 3, k * 7, k + 9, k * k, 5 - k, k ^ 77, k << 4
+#define ROWS ROW(1), ROW(2), ROW(3), ROW(4), ROW(5), ROW(6), ROW(7), ROW(8), ROW(9), ROW(10), ROW(11), ROW(12)
+
+// table: table
+KERNEL(constant_table) { const int codes[96] = {ROWS}; USE(codes, 96); }
+
+// table: index known only at run time
+KERNEL(table_is_patched) { int codes[96] = {ROWS}; codes[n] = 1; USE(codes, 96); }
+
+// table: values known only at run time
+KERNEL(table_holds_parameter) { int codes[97] = {ROWS, n}; USE(codes, 97); }
+
+// table: two values
+KERNEL(table_is_overwritten) { int codes[96] = {ROWS}; USE(codes, 96); codes[5] = 1; USE(codes, 95); }
+
+// table: before it is filled
+KERNEL(table_is_filled_late) { int codes[96]; ROLLED for (int r = 0; r < n; r++) { if (r) USE(codes, 96); __syncthreads(); _Pragma("unroll") for (int i = 0; i < 96; i++) codes[i] = i * i; } }
+
+#define WINDOW float window[20]; ROLLED for (int i = 0; i < 20; i++) window[i] = real[i] * real[20]
+#define EACH ROLLED for (int i = 0; i < 20; i++)
+
+// registers: registers
+KERNEL(counted) { WINDOW; float sum = 0; EACH sum += window[19 - i]; real[0] = sum; }
+
+// registers: registers
+KERNEL(counted_with_break) { WINDOW; EACH { if (window[i] > 1) break; real[0] = window[i]; } }
+
+// registers: registers
+KERNEL(triangular) { int cells[9]; ROLLED for (int i = 0; i < 9; i++) { cells[i] = data[i]; ROLLED for (int j = 0; j < i; j++) cells[j] ^= cells[i] + j; } ROLLED for (int i = 0; i < 9; i++) data[i] = cells[i]; }
+
+// registers: count is known only at run time
+KERNEL(run_time_count) { WINDOW; ROLLED for (int i = 0; i < n; i++) real[i] = window[i]; }
+
+// registers: index is known only at run time
+KERNEL(run_time_index) { WINDOW; EACH real[i] = window[data[i]]; }
+
+// registers: products that ptxas may fuse
+KERNEL(product_is_also_added) { float window[20], sum = 0; EACH { float p; asm("mul.f32 %0, %1, %1;" : "=f"(p) : "f"(real[i])); window[i] = p; sum += p; } EACH real[i] = window[19 - i]; real[30] = sum; }
+
+// registers: constant operand
+KERNEL(approximates_counter) { WINDOW; EACH real[i] = __fdividef(window[i], i + 1.0f); }
+
+// registers: more registers
+KERNEL(too_many_cells) { float window[90]; ROLLED for (int i = 0; i < 90; i++) window[i] = real[i]; ROLLED for (int i = 0; i < 90; i++) real[i] = window[89 - i]; }
+
+// registers: which lanes are active
+KERNEL(asks_active_lanes) { WINDOW; EACH if (window[i] > 1) data[i] = __activemask(); }
