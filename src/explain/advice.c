@@ -215,6 +215,10 @@ static void note_keepers(Advisor *advisor) {
 
 static void advise_variable(Advisor *advisor) {
     describe_variable(advisor);
+    if (advisor->graph->nodes.items[0].unit->module.is_debug && !advisor->finding->is_dynamic) {
+        advise_fix(advisor, "optimise", "build without -G, which turns off unrolling and inlining");
+        return;
+    }
     note_index(advisor);
     note_loops(advisor);
     advise_variable_fixes(advisor);

@@ -44,7 +44,11 @@ static void note_lines(Advisor *advisor) {
 static void note_price(Advisor *advisor, int registers) {
     double before = advisor_occupancy(advisor, advisor->kernel->registers, 0, advisor->block);
     double after = advisor_occupancy(advisor, registers, 0, advisor->block);
-    const char *lead = arena_printf(advisor->arena, "they vanish at about %d registers", registers);
+    const char *lead = arena_printf(advisor->arena,
+                                    advisor->finding->spill.is_least
+                                        ? "they vanish at about %d registers"
+                                        : "they vanish at %d registers or fewer (--try finds the least)",
+                                    registers);
     if (before < 0)
         advise_note(advisor, "%s", lead);
     else if (after == 0)

@@ -101,6 +101,7 @@ typedef struct {
     int min_blocks; // the second argument of __launch_bounds__, or 0
     int vanish_at;  // registers that need no spills; 0 if even the most do; UNKNOWN if it was not tried
 
+    bool is_least; // the next step down spills
 } SpillFacts;
 
 // One variable, or one other use of the stack.

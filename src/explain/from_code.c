@@ -1,6 +1,8 @@
 // Explains what is already compiled: PTX, or a binary with whatever PTX and line tables it holds.
 #include "binary/container.h"
 #include "explain/program.h"
+#include "gpu/image.h"
+#include "toolchain/locate.h"
 
 static void explain_unit(Session *session, Unit *unit) {
     Program program = {.code = &unit->code};
@@ -125,11 +127,20 @@ static void choose_arch(Reader *reader, const char *path) {
     VEC_EACH (code, &reader->container->codes)
         if (code->arch > newest[code->kind]) newest[code->kind] = code->arch;
     reader->arch = newest[CODE_CUBIN] ? newest[CODE_CUBIN] : newest[CODE_PTX];
+    bool has_several = false;
     VEC_EACH (code, &reader->container->codes)
-        if (code->kind == CODE_CUBIN && code->arch != reader->arch)
-            session_note(reader->session,
-                         "%s holds several architectures; this is for %s, and --arch chooses another", path,
-                         arch_name(reader->arch, 0).text);
+        has_several |= code->kind == CODE_CUBIN && code->arch != reader->arch;
+    if (!has_several) return;
+    LocalGpu gpu;
+    int runnable = 0, local = locate_gpu(&gpu) ? gpu.arch : 0;
+    VEC_EACH (code, &reader->container->codes)
+        if (local && code->kind == CODE_CUBIN && code->arch > runnable &&
+            image_runs_on((Image){code->arch, code->arch_suffix, false}, local))
+            runnable = code->arch;
+    if (runnable) reader->arch = runnable;
+    session_note(reader->session,
+                 "%s holds several architectures; this is for %s, and --arch chooses another", path,
+                 arch_name(reader->arch, 0).text);
 }
 
 static bool explain_container(Reader *reader, const char *path, Error *error) {

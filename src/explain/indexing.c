@@ -20,7 +20,10 @@ static unsigned of_argument(const Node *caller, int call, int variable) {
     for (int i = call - 1; i >= 0 && analysis_statement(analysis, i)->kind != PTX_SCOPE_OPEN; i--) {
         const PtxStatement *statement = analysis_statement(analysis, i);
         if (!ptx_is(statement, "st") || !ints_contain(&statement->variables, variable)) continue;
-        VEC_EACH (reg, &statement->reads) flags |= analysis->dependence.of_register[*reg];
+        // An address in the frame is the same in every lane, but what it points to is not.
+        VEC_EACH (reg, &statement->reads)
+            flags |= analysis->dependence.of_register[*reg] |
+                     (analysis->frame.object_of[*reg] != NONE ? DIVERGENT : 0);
     }
     return flags;
 }

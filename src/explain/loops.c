@@ -110,6 +110,10 @@ void loops_describe(Graph *graph, Node *node, const IntVec *loops, Finding *find
     Tracer tracer = {.arena = &graph->scratch, .analysis = node_analysis(node)};
     VEC_EACH (loop, loops) {
         RolledLoop rolled = describe(graph, node, &tracer, *loop), *same = NULL;
+        // A loop that the compiler wrote can carry the line of the next one in the source.
+        if (rolled.reason == ROLLED_BLOCK_COPY && finding->declaration.file &&
+            text_find_any(rolled.place.text, loop_words))
+            rolled.place = finding->declaration;
         VEC_EACH (known, &finding->loops)
             if (place_same_line(&known->place, &rolled.place)) same = known;
         // A loop that was partly unrolled is two in the PTX, and the main one comes first.

@@ -96,6 +96,10 @@ static void note_keepers(Graph *graph, Node *node, const Influences *influences,
         if (use->kind == USE_PASSED || use->kind == USE_STORED || use->kind == USE_OTHER) return;
     Arena scratch = {0};
     IntVec writes = keep_alive_find(&scratch, node_analysis(node), influences, uses);
+    // What a callee returns is kept alive by its caller, which this does not follow.
+    for (size_t i = 0; i < writes.count; i++)
+        if (str_contains(node->function->statements.items[writes.items[i]].text, "func_retval"))
+            writes.count = 0;
     VEC_EACH (write, &writes) {
         Place at = node_place(graph, node, *write), place = *place_in_own_code(&at);
         bool is_new = place.file && finding->kept_by.count < MOST_KEEPERS;

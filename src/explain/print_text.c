@@ -4,7 +4,7 @@
 #include "render/terminal.h"
 #include "render/wrap.h"
 
-enum { INSTANCES_LISTED = 6 };
+enum { INSTANCES_LISTED = 6, NAME_WIDTH = 84 };
 
 typedef struct {
     FILE *out;
@@ -15,7 +15,11 @@ typedef struct {
 } Printer;
 
 static const char *name_of(Printer *printer, const Explanation *explanation) {
-    return terminal_safe(printer->arena, explanation->short_name);
+    // Instances differ only in their template arguments, so as many of those as fit are worth showing.
+    bool is_abridged = strstr(explanation->short_name, "<...>") && strncmp(explanation->name, "_Z", 2) != 0;
+    return terminal_safe(printer->arena, is_abridged
+                                             ? kernel_name_fit(printer->arena, explanation->name, NAME_WIDTH)
+                                             : explanation->short_name);
 }
 
 static bool is_explained(const Printer *printer, const Finding *finding) {

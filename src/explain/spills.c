@@ -58,6 +58,7 @@ static void take_result(Search *search, const Kernel *kernel) {
     if (spills && search->trying == MOST_REGISTERS) facts->vanish_at = 0;
     int steps = (facts->vanish_at - 1) / REGISTER_STEP - search->low / REGISTER_STEP;
 
+    facts->is_least = steps <= 0;
     search->trying = steps <= 0 ? 0 : (search->low / REGISTER_STEP + (steps + 1) / 2) * REGISTER_STEP;
 }
 

@@ -113,6 +113,12 @@ __global__ void quasi(unsigned *directions, int count, float *out) {
     assert not any(fix["edits"] for fix in state["fixes"])
 
 
+def test_a_debug_build_is_blamed_on_its_flag(why, root):
+    answer = why(root / "tests/why/row_softmax.cu", "--", "-G")
+    (row,) = [item for item in objects_of(answer, "row_softmax") if item["name"] == "row"]
+    assert [fix["kind"] for fix in row["fixes"]] == ["optimise"] and "-G" in answer["notes"][0]
+
+
 def test_an_older_toolkit(why, root):
     old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs KERNFIT_TEST_OLD_NVCC")
     answer = why(root / "tests/why/charge_deposit.cu", env={"PATH": f"{os.path.dirname(old)}:{os.environ['PATH']}"})
