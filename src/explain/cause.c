@@ -139,6 +139,16 @@ static void blame_declaration(Finding *finding) {
     finding->place = declaration;
 }
 
+// nvcc drops the mark from volatile accesses to local memory, so only the source shows a volatile pointer.
+static Place volatile_view(Graph *graph, const Variable *variable) {
+    for (int line = variable ? variable->line : 0; variable && line <= variable->last_line; line++) {
+        Place place = source_place(graph->sources, variable->file, line);
+        if (!place.text) break;
+        if (text_find_word(place.text, variable->name) && point_at_word(&place, "volatile")) return place;
+    }
+    return (Place){0};
+}
+
 static bool has_rolled_loop(const Finding *finding) {
     return finding->loops.count && finding->loops.items[0].reason != ROLLED_BLOCK_COPY;
 }
@@ -185,6 +195,11 @@ void cause_find(Graph *graph, Node *node, const Variable *variable, const Uses *
         point_at_subscript(&finding->indexed_at, root_name(graph, finding));
     }
     choose_cause(graph, node, uses, &found, &indexing, finding);
+    Place view = finding->cause == CAUSE_UNKNOWN ? volatile_view(graph, variable) : (Place){0};
+    if (view.file) {
+        finding->cause = CAUSE_VOLATILE;
+        finding->place = view;
+    }
 
     bool is_by_value =
         variable ? variable->is_parameter && variable->type.is_aggregate : found.is_copy_of_parameter;

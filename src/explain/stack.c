@@ -73,11 +73,19 @@ static int64_t surviving_depot(Ledger *ledger, const Node *node) {
                                             : !graph->kernel->stack_is_unbounded;
     int64_t room = has_own_section(host) ? host->machine->frame_bytes : ledger->stack;
     if (is_bounded && room != UNKNOWN && bytes > room) return 0;
-    VEC_EACH (object, &node_analysis(node)->frame.objects)
+    // A callee, or a generic pointer, reaches the depot without any LDL or STL in this function.
+    const Analysis *analysis = node_analysis(node);
+    bool is_generic = false;
+    VEC_EACH (object, &analysis->frame.objects) {
         if (object->escape == ESCAPE_CALL && node->calls.count) return bytes;
-    bool is_escaping = false;
-    VEC_EACH (object, &node_analysis(node)->frame.objects) is_escaping |= object->escape != ESCAPE_NONE;
-    return bytes_beyond_spills(graph, host) > 0 || (is_escaping && !spills(graph, host)) ? bytes : 0;
+        is_generic |= object->escape != ESCAPE_NONE;
+    }
+    VEC_EACH (access, &analysis->frame.accesses)
+        is_generic |= ptx_space(analysis_statement(analysis, access->statement)) == PTX_GENERIC;
+    return bytes_beyond_spills(graph, host) > 0 ||
+                   (is_generic && (!spills(graph, host) || analysis->module->is_debug))
+               ? bytes
+               : 0;
 }
 
 static void measure(Ledger *ledger, int index) {
