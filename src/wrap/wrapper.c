@@ -100,7 +100,8 @@ static Process wrapped_process(Arena *arena, const Compilation *compilation, con
     }
     add_user_arguments(arena, compilation, &process);
     VEC_EACH (variable, &run->variables) {
-        VEC_PUSH(arena, &process.variables, *variable);
+        // NVCC_APPEND_FLAGS and its kin come from our own environment, and are only echoed, in quotes.
+        if (!str_starts_with(str_of(*variable), "NVCC_")) VEC_PUSH(arena, &process.variables, *variable);
         // Build systems read the toolkit's layout from these lines.
         if (has_argument(compilation, "-v --verbose")) fprintf(stderr, "#$ %s\n", *variable);
     }
@@ -113,10 +114,22 @@ static Process wrapped_process(Arena *arena, const Compilation *compilation, con
     return process;
 }
 
+// Whether nvcc got as far as it would have alone, which spares most failed builds a second run.
+static bool failure_is_the_users(Arena *arena, const Process *wrapped, const Workspace *workspace) {
+    Process probe = {.variables = wrapped->variables, .capture = true};
+    VEC_PUSH(arena, &probe.arguments, wrapped->arguments.items[0]);
+    VEC_PUSH(arena, &probe.arguments, "--dryrun");
+    for (size_t i = 1; i < wrapped->arguments.count; i++)
+        VEC_PUSH(arena, &probe.arguments, wrapped->arguments.items[i]);
+    ProcessResult result;
+    return !workspace_was_changed(arena, workspace) && process_run(arena, &probe, &result, &(Error){0}) &&
+           result.status == 0;
+}
+
 // If plain nvcc succeeds where we failed, the fault was ours. If it fails too, the user has already
 // seen the messages once.
 static bool plain_nvcc_succeeds(Arena *arena, const Compilation *compilation, const Workspace *workspace) {
-    if (has_argument(compilation, "-run --run") || !workspace_was_changed(arena, workspace)) return false;
+    if (has_argument(compilation, "-run --run")) return false;
     Process process = plain_process(arena, compilation);
     process.capture = true;
     VEC_PUSH(arena, &process.variables, arena_printf(arena, "TMPDIR=%s", workspace->folder));
@@ -133,7 +146,8 @@ static ProcessResult run_wrapped(Arena *arena, const Compilation *compilation, c
         if (!process_pending_signal()) note("%s", error.message);
         return (ProcessResult){.status = CANNOT_RUN};
     }
-    if (result.status != 0 && plain_nvcc_succeeds(arena, compilation, workspace)) {
+    if (result.status != 0 && !failure_is_the_users(arena, &process, workspace) &&
+        plain_nvcc_succeeds(arena, compilation, workspace)) {
         note("the build failed with our changes, and was done again with plain nvcc");
         report(arena, compilation, json_array(), "the build failed with our changes");
         return (ProcessResult){0};

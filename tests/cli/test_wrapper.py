@@ -117,6 +117,11 @@ def test_response_file_language_flag_and_odd_paths(placements, folder):
     (folder / "tmp" / "a b").rmdir()
 
 
+def test_flags_from_the_environment(placements):
+    variables = {"NVCC_PREPEND_FLAGS": "-ccbin g++ -O1", "NVCC_APPEND_FLAGS": "-arch sm_86"}
+    assert placements(env=variables) == [("sm_86", "shared")]
+
+
 def test_strict_host_flags(placements):
     flags = "-Wall,-Wextra,-Werror,-Wshadow,-Wconversion,-Wfloat-equal,-fno-exceptions,-fno-rtti,-fPIC,-O2"
     assert placements("-arch=sm_90", "-std=c++11", "-Werror=all-warnings", "-Xcompiler", flags) == [("sm_90", "shared")]

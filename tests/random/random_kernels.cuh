@@ -37,6 +37,13 @@ HELPER unsigned spin(unsigned h) {
     return h;
 }
 
+// In assembly, since nvcc 13.0 sometimes never finishes a kernel that subtracts pointers to a local array.
+HELPER unsigned distance(const volatile void *to, const volatile void *from) {
+    unsigned long long bytes;
+    asm("sub.u64 %0, %1, %2;" : "=l"(bytes) : "l"(to), "l"(from));
+    return bytes;
+}
+
 // Inlined twice, its array can share a slot.
 HELPER unsigned scratch(unsigned h, unsigned n) {
     unsigned short seen[20] = {};

@@ -164,8 +164,7 @@ class Kernel:
         self.lines.append(f"{{ auto *p = {start};")
         self.loop(header, self.touch(array, place) + self.choose("", " if (h % 7 == 2) break;"),
                   ("#pragma unroll 1",) if array.counted else ("", "#pragma unroll 1"))
-        # nvcc 13.0 can hang on a difference of pointers to 2-byte elements.
-        self.lines.append(self.choose("}", "}" if array.element.size == 2 else f"h += p - {name}; }}"))
+        self.lines.append(self.choose("}", "}", f"h += distance(p, {name}); }}"))
 
     def random_access(self, array):
         self.lines.append(f"{{ auto &e = {array.name}[{self.index(array.count)}]; {self.touch(array, 'e')} }}")
