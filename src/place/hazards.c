@@ -35,11 +35,11 @@ static const char *statement_hazard(const PtxStatement *statement) {
     return str_contains(statement->text, "%envreg") ? "the kernel may synchronise its whole grid" : NULL;
 }
 
-static bool any_statement(const PtxModule *module, const CallGraph *graph, size_t first_function,
+static bool any_statement(const PtxModule *module, const CallGraph *graph, bool with_kernel,
                           bool (*test)(const PtxStatement *)) {
-    for (size_t f = first_function; f < graph->functions.count; f++)
-        VEC_EACH (statement, &module->functions.items[graph->functions.items[f]].statements)
-            if (test(statement)) return true;
+    VEC_EACH (index, &graph->functions)
+        VEC_EACH (statement, &module->functions.items[*index].statements)
+            if ((with_kernel || index != graph->functions.items) && test(statement)) return true;
     return false;
 }
 
@@ -50,8 +50,8 @@ static bool is_poll_or_fence(const PtxStatement *statement) {
 // A grid that was sized to be resident all at once may hold a barrier of its own making. With fewer
 // blocks on each SM, those that run would wait for ever for those that do not.
 static bool may_wait_for_other_blocks(Arena *arena, const PtxModule *module, const CallGraph *graph) {
-    if (!any_statement(module, graph, 0, is_poll_or_fence)) return false;
-    bool callee_polls = any_statement(module, graph, 1, is_poll_or_fence);
+    if (!any_statement(module, graph, true, is_poll_or_fence)) return false;
+    bool callee_polls = any_statement(module, graph, false, is_poll_or_fence);
     VEC_EACH (index, &graph->functions) {
         const PtxFunction *function = &module->functions.items[*index];
         Cfg cfg;

@@ -79,7 +79,7 @@ static inline double kernfit_cycles(const KernfitWork *work, const KernfitDevice
                                     const KernfitLaunch *launch, int resident, double cache) {
     double busy_sms = kernfit_least(launch->blocks, device->sm_count);
     double blocks = kernfit_blocks_each(device, launch);
-    double local = work->local_bytes * 32 * launch->warps * kernfit_least(resident, blocks);
+    double local = 32.0 * work->local_bytes * launch->warps * kernfit_least(resident, blocks);
     double local_misses = kernfit_excess(local, cache);
     double dram_share = kernfit_excess(local * busy_sms, device->l2_bytes / 2.0);
     /* The size of the global data is unknown, so its misses fall smoothly as more of L1 is left for it. */
@@ -138,21 +138,23 @@ static inline KernfitChoice kernfit_choose(const KernfitWork *original, const Ke
         first = kernfit_capacity(device, launch->fixed_carveout * 0.01 * device->shared_per_sm);
     if (first < block_bytes) first = kernfit_capacity(device, block_bytes);
     if (launch->fixed_carveout >= 0) last = first;
+    KernfitChoice roomiest = best;
     for (int capacity = first;; capacity = kernfit_capacity(device, capacity + 1.0)) {
         int resident = block_bytes ? (int)kernfit_least(launch->blocks_per_sm, (double)capacity / block_bytes)
                                    : launch->blocks_per_sm;
         if (resident < 1) return best;
-        double gain = before / (overhead_cycles + kernfit_cycles(moved, device, launch, resident,
-                                                                 kernfit_cache(device, capacity)));
-        if (gain > best.gain) {
-            best.gain = gain;
-            best.carveout = capacity == last ? -1 : (int)(100.0 * capacity / device->shared_per_sm);
-            best.blocks_per_sm = resident;
-        }
+        roomiest.gain = before / (overhead_cycles + kernfit_cycles(moved, device, launch, resident,
+                                                                   kernfit_cache(device, capacity)));
+        roomiest.carveout = capacity >= last ? -1 : (int)(100.0 * capacity / device->shared_per_sm);
+        roomiest.blocks_per_sm = resident;
+        if (roomiest.gain > best.gain) best = roomiest;
         if (capacity >= last) break;
     }
-    if (best.blocks_per_sm) best.gain /= kernfit_risk(device, launch, best.blocks_per_sm);
-    return best;
+    if (!best.blocks_per_sm) return best;
+    best.gain /= kernfit_risk(device, launch, best.blocks_per_sm);
+    roomiest.gain /= kernfit_risk(device, launch, roomiest.blocks_per_sm);
+    /* The driver's own choice stands unless another is clearly better. */
+    return roomiest.gain > 0.9 * best.gain ? roomiest : best;
 }
 
 /* The dynamic shared memory that selects the moved body. It is never 0, which selects the original. */

@@ -166,9 +166,11 @@ def test_hand_written_forms_assemble(opt, root, tmp_path):
     ('sed -i "s/^\\$kernfit_moved:/& $HUNGRY/" "$input"', "added spills")])
 def test_a_rewrite_that_ptxas_does_worse_with_is_taken_back(kernfit, ptxas, example, root, tmp_path, sabotage, reason):
     spy = tmp_path / "ptxas"
-    spy.write_text(f'#!/bin/sh\nfor input; do case $input in *output.ptx) {sabotage};; esac; done\nexec "{ptxas}" "$@"\n')
+    spy.write_text(f'#!/bin/sh\nfor input; do case $input in *output.ptx) {sabotage};; esac; done\n'
+                   f'exec "{ptxas}" "$@"\n')
     spy.chmod(0o755)
-    hungry = "{ .reg .b32 h<100>; .reg .b64 at; mov.u64 at, %clock64;" + "".join(f"ld.volatile.global.u32 h{i}, [at+{4 * i}];" for i in range(100))
+    hungry = "{ .reg .b32 h<100>; .reg .b64 at; mov.u64 at, %clock64;"
+    hungry += "".join(f"ld.volatile.global.u32 h{i}, [at+{4 * i}];" for i in range(100))
     hungry += "".join(f"st.volatile.global.u32 [at], h{i};" for i in reversed(range(100))) + "}"
     done = kernfit("opt", root / "examples" / "ring_histogram.ptx", "-o", "-", "--block", "128", "--remarks",
                    env={"PATH": f"{tmp_path}:{os.environ['PATH']}", "HUNGRY": hungry})

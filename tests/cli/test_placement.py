@@ -41,7 +41,8 @@ def test_rule(decisions, forced, expected, name):
     ("ring_histogram", ["shared"]), ("nearest_heap", ["shared", "shared"]), ("tap_window", ["registers"]),
     ("twister_paths", ["shared"]), ("ray_segments", ["local"])])
 def test_the_cost_model_chooses(kernfit, nvcc, root, tmp_path, name, placements):
-    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", root / "bench" / "workloads" / f"{name}.cu", cwd=tmp_path)
+    source = root / "bench" / "workloads" / f"{name}.cu"
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", source, cwd=tmp_path)
     [objects] = objects_by_kernel(tmp_path / "out.json").values()
     assert [item["placement"] for item in objects] == placements
 
@@ -60,7 +61,9 @@ def test_a_cold_array_beside_a_hot_loop_stays(kernfit, nvcc, tmp_path):
 
 def test_a_callee_in_another_file_keeps_the_kernel_as_it_is(kernfit, nvcc, tmp_path):
     (tmp_path / "a.cu").write_text("""__device__ int elsewhere(int);
-    extern "C" __global__ void k(int *x, int n) { int a[300]; for (int i = 0; i < n; i++) a[i] = elsewhere(i); *x = a[*x]; }""")
+    extern "C" __global__ void k(int *x, int n) {
+        int a[300]; for (int i = 0; i < n; i++) a[i] = elsewhere(i); *x = a[*x];
+    }""")
     kernfit("--place", "shared", "--json-out", "out.json", nvcc, "-arch=sm_90", "-dc", "a.cu", cwd=tmp_path)
     [item] = objects_by_kernel(tmp_path / "out.json")["k"]
     assert item["reason"] == "the kernel calls elsewhere(int), which is defined elsewhere"
@@ -70,7 +73,8 @@ def test_a_sample_of_random_kernels_assembles_in_every_placement(kernfit, run, n
     (tmp_path / "a.cu").write_text(random_kernels.source(7000, 24))
     run(nvcc, "-arch=sm_90", "-w", "-I", root / "tests" / "random", "-ptx", "a.cu", cwd=tmp_path)
     for placement in PLACEMENTS:
-        kernfit("opt", "a.ptx", "-o", "b.ptx", "--dynamic", "--place", placement, "--json-out", "out.json", cwd=tmp_path)
+        kernfit("opt", "a.ptx", "-o", "b.ptx", "--dynamic", "--place", placement, "--json-out", "out.json",
+                cwd=tmp_path)
         objects = sum(objects_by_kernel(tmp_path / "out.json").values(), [])
         assert [item["reason"] for item in objects if "assemble" in item["reason"]] == []
         assert sum(item["placement"] == placement for item in objects) >= 3

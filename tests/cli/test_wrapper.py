@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -34,7 +33,8 @@ def folder(tmp_path):
 @pytest.fixture
 def wrap(kernfit, nvcc, folder):
     def run_wrapped(*arguments, before=(), compiler=nvcc, env=None, **options):
-        return kernfit(*before, compiler, *arguments, cwd=folder, env={"TMPDIR": folder / "tmp", **(env or {})}, **options)
+        return kernfit(*before, compiler, *arguments, cwd=folder, env={"TMPDIR": folder / "tmp", **(env or {})},
+                       **options)
     return run_wrapped
 
 
@@ -162,7 +162,8 @@ def test_messages_depfile_and_kept_files_are_nvccs_own(wrap, run, nvcc, folder):
 
     def observe(done):
         messages = [line for line in done.stderr.splitlines() if "Compile time" not in line]
-        return done.stdout, messages, sorted(os.listdir(folder)), (folder / "hot.d").read_text(), (folder / "hot.ptx").read_text()
+        kept = [(folder / name).read_text() for name in ["hot.d", "hot.ptx"]]
+        return done.stdout, messages, sorted(os.listdir(folder)), kept
 
     wrapped = observe(wrap(*arguments))
     assert HOOK_MARK in (folder / "hot.o").read_bytes()
@@ -182,8 +183,9 @@ def test_a_failure_is_nvccs_own(wrap, run, nvcc, folder, addition, arguments):
 
 
 @pytest.mark.parametrize("source, arguments, output", [
-    ("idle.cu", ["-c", "--keep"], "idle.fatbin.c"), ("hot.cu", ["-ptx"], "hot.ptx"), ("hot.cu", ["-cubin"], "hot.cubin"),
-    ("hot.cu", ["-fatbin"], "hot.fatbin"), ("hot.cu", ["-G", "-c", "--keep"], "hot.fatbin.c"),
+    ("idle.cu", ["-c", "--keep"], "idle.fatbin.c"), ("hot.cu", ["-ptx"], "hot.ptx"),
+    ("hot.cu", ["-cubin"], "hot.cubin"), ("hot.cu", ["-fatbin"], "hot.fatbin"),
+    ("hot.cu", ["-G", "-c", "--keep"], "hot.fatbin.c"),
     ("hot.cu", ["-dlto", "-dc", "--keep"], "hot.fatbin.c")], ids=["idle", "ptx", "cubin", "fatbin", "G", "dlto"])
 def test_untouched_device_code_is_identical(wrap, run, nvcc, folder, source, arguments, output):
     wrap("-arch=sm_90", source, *arguments)
@@ -211,7 +213,7 @@ def test_other_compilers_pass_through(wrap):
 
 def test_a_hook_that_does_not_compile_falls_back_to_plain_nvcc(wrap, folder):
     done = wrap("-arch=sm_90", "-Xcompiler=-DKernfitBody=1", "-c", "hot.cu")
-    assert done.stderr.splitlines()[-1] == "kernfit: the build failed with our changes, and was done again with plain nvcc"
+    assert done.stderr.endswith("kernfit: the build failed with our changes, and was done again with plain nvcc\n")
     assert HOOK_MARK not in (folder / "hot.o").read_bytes()
 
 
@@ -253,7 +255,8 @@ def test_cmake_builds_in_parallel_with_the_launcher(run, kernfit_path, nvcc, fol
     run("cmake", "-G", generator, "-B", "out dir", f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=90",
         f"-DCMAKE_CUDA_COMPILER_LAUNCHER={kernfit_path}", "-DCMAKE_CUDA_COMPILER_WORKS=1", cwd=folder)
     run("cmake", "--build", "out dir", "-j2", cwd=folder, env={"TMPDIR": folder / "tmp"})
-    assert [HOOK_MARK in path.read_bytes() for path in Path(folder / "out dir").glob("CMakeFiles/app.dir/*.cu.o")] == [True] * 2
+    objects = folder.glob("out dir/CMakeFiles/app.dir/*.cu.o")
+    assert [HOOK_MARK in path.read_bytes() for path in objects] == [True] * 2
 
 
 def test_ccache_does_not_serve_a_plain_object(run, kernfit_path, nvcc, folder):

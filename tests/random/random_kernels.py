@@ -88,8 +88,8 @@ class Kernel:
         if kind == "h":
             return f"h = fold(h, half_bits({place}));"
         v = kind
-        options = [f"{v} = fma({v}, ({self.scalar(v)})0.5f, ({self.scalar(v)}){place});", f"h = fold(h, bits({place}));",
-                   f"{v} = {v} * 0.25f + {place};", f"{v} = {place} + 0.125f;"]
+        options = [f"{v} = fma({v}, ({self.scalar(v)})0.5f, ({self.scalar(v)}){place});",
+                   f"h = fold(h, bits({place}));", f"{v} = {v} * 0.25f + {place};", f"{v} = {place} + 0.125f;"]
         if not self.plain:
             options += [f"{v} = {place} - {v} * 0.37f;", f"{v} = ({v} + {place}) * 0.41f;",
                         f"{v} = {place} * {place} * 0.1f - {v} * 0.2f;", f"f = __sinf({place}) + f * 0.1f;"]
@@ -113,7 +113,8 @@ class Kernel:
         kind = element.fields[0][1]
         if kind == "u":
             return f"({element.name}){self.random.getrandbits(8 * element.size)}ull"
-        return self.choose("1.0", "2.0", *[repr(round(self.random.uniform(-1, 1), 6))] * 6) + ("f" if kind == "f" else "")
+        number = self.choose("1.0", "2.0", *[repr(round(self.random.uniform(-1, 1), 6))] * 6)
+        return number + ("f" if kind == "f" else "")
 
     def declare(self):
         flavour = self.choose("dynamic", "dynamic", "dynamic", "counted", "counted", "constant")
@@ -147,7 +148,8 @@ class Kernel:
                                     (f"int i = 0; i < {2 * count}; i++", f"i % {count}"),
                                     (f"int i = 0; i < {count}; i++", f"{count - 1} - i"))
         body = self.touch(array, f"{name}[{place}]")
-        body += self.choose("", "", " if (h % 11 == 3) break;", f" if (h & 2) continue; {self.touch(array, f'{name}[0]')}",
+        body += self.choose("", "", " if (h % 11 == 3) break;",
+                            f" if (h & 2) continue; {self.touch(array, f'{name}[0]')}",
                             " h += in[i];", " f = __fdividef(f, i + 3.0f);" * (not self.plain))
         self.loop(header, body, ("#pragma unroll 1",))
 
@@ -171,7 +173,8 @@ class Kernel:
 
     def run_time_loop(self, array):
         self.loop(f"unsigned i = 0; i < {self.index(array.count)}; i++" if self.random.random() < 0.5
-                  else f"unsigned i = n % {array.count}u; i < {array.count}; i++", self.touch(array, f"{array.name}[i]"))
+                  else f"unsigned i = n % {array.count}u; i < {array.count}; i++",
+                  self.touch(array, f"{array.name}[i]"))
 
     def products(self, array):
         """Loops in which ptxas fuses some products and not others, according to how it unrolls them."""
@@ -252,7 +255,8 @@ class Kernel:
         x, y, z = self.block
         bounds = f"__launch_bounds__({x * y * z}) " if x * y * z > 256 or self.random.random() < 0.15 else ""
         body = "\n".join(line for line in self.lines if line)
-        return (f'extern "C" __global__ void {bounds}k{self.seed}_{x}_{y}_{z}(const unsigned *in, unsigned *out, unsigned n)'
+        return (f'extern "C" __global__ void {bounds}k{self.seed}_{x}_{y}_{z}'
+                "(const unsigned *in, unsigned *out, unsigned n)"
                 f" {{\n{body}\nEPILOGUE\n}}\nREGISTER(k{self.seed}_{x}_{y}_{z}, {x}, {y}, {z})\n")
 
 
