@@ -42,6 +42,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(kernfit ${cli_sources})
 target_link_libraries(kernfit PRIVATE kernfit_core)
 
+add_subdirectory(src/runtime/inject)
+
 kernfit_list_commands(${cli_sources})
 file(GLOB embedded_files CONFIGURE_DEPENDS src/runtime/* src/*/assets/*)
 kernfit_embed(${embedded_files})

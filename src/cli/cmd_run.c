@@ -1,0 +1,127 @@
+#include "base/file.h"
+#include "cli/command.h"
+#include "watch/supervise.h"
+#include "watch/views.h"
+#include "watch/watch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const Command command_run;
+
+typedef struct {
+    WatchOptions watch;
+    const char *json_path, *record_path, *replay_path;
+    bool is_quiet;
+} RunOptions;
+
+static bool read_seconds(const char *text, int64_t *ms) {
+    enum { LONGEST_SECONDS = 86400 };
+    char *end = NULL;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.1 && seconds <= LONGEST_SECONDS)) return false;
+    *ms = (int64_t)(seconds * 1000 + 0.5);
+    return true;
+}
+
+static int read_arguments(Arena *arena, int argc, char **argv, RunOptions *run) {
+    static const struct option options[] = {
+        {"json-out", required_argument, NULL, 'j'}, {"record", required_argument, NULL, 'r'},
+        {"replay", required_argument, NULL, 'p'},   {"watchdog", required_argument, NULL, 'w'},
+        {"quiet", no_argument, NULL, 'q'},          {0}};
+    int option = 0;
+    while ((option = next_option(&command_run, argc, argv, "+q", options)) >= 0) {
+        if (option == 'j') run->json_path = optarg;
+        if (option == 'r') run->record_path = optarg;
+        if (option == 'p') run->replay_path = optarg;
+        if (option == 'q') run->is_quiet = true;
+        if (option == 'w' && !read_seconds(optarg, &run->watch.watchdog_ms))
+            return usage_error(&command_run, "--watchdog takes seconds, from 0.1 up, not '%s'", optarg);
+    }
+    if (option != OPTIONS_END) return options_exit_status(option);
+    for (int i = optind; i < argc; i++) VEC_PUSH(arena, &run->watch.command, argv[i]);
+    if (run->replay_path && (run->watch.command.count || run->record_path))
+        return usage_error(&command_run, "--replay runs nothing, so it takes no program and no --record");
+    if (!run->replay_path && !run->watch.command.count)
+        return usage_error(&command_run, "name the program to run, as in 'kernfit run -- ./app'");
+    const char *other = run->replay_path ? run->replay_path : run->record_path;
+    if (run->json_path && other && strcmp(run->json_path, other) == 0 && strcmp(other, "-") != 0)
+        return usage_error(&command_run, "--json-out would overwrite the recording in %s", other);
+    return OPTIONS_END;
+}
+
+// A long run should not end in finding that its results have nowhere to go.
+static bool can_write(Arena *arena, const char *path, Error *error) {
+    if (!path || strcmp(path, "-") == 0) return true;
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode)) return FAIL(error, "cannot write %s: it is a folder", path);
+    return access(exists ? path : path_folder(arena, path), W_OK) == 0 ||
+           FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool save(json_t *document, const char *path) {
+    Error error;
+    if (json_save(document, path, &error)) return true;
+    note("%s", error.message);
+    return false;
+}
+
+static int explain(Arena *arena, const RunOptions *run, json_t *recording) {
+    bool is_saved = !run->record_path || save(json_incref(recording), run->record_path);
+    if (run->watch.watchdog_ms) json_set_figure(recording, "watchdog_ms", run->watch.watchdog_ms);
+    Account account = account_of(arena, recording);
+    if (run->json_path) is_saved &= save(account_json(&account, recording), run->json_path);
+    account_print(stderr, &account, recording, !run->is_quiet);
+    if (account_has_errors(&account) || account.failures) return EXIT_FINDING;
+    return account.blind_spots.count || !is_saved ? EXIT_CANNOT_TELL : EXIT_FINE;
+}
+
+static int run_command(int argc, char **argv) {
+    Arena arena = {0};
+    RunOptions run = {0};
+    ProcessResult ending = {0};
+    int status = read_arguments(&arena, argc, argv, &run);
+    if (status == OPTIONS_END) {
+        json_t *recording = NULL;
+        Error error;
+        bool has_recording =
+            can_write(&arena, run.json_path, &error) && can_write(&arena, run.record_path, &error) &&
+            (run.replay_path ? recording_read(&arena, run.replay_path, &recording, &error)
+                             : watch_program(&arena, &run.watch, &recording, &ending, &error));
+        if (!has_recording) note("%s", error.message);
+        status = has_recording ? explain(&arena, &run, recording) : EXIT_CANNOT_TELL;
+        if (has_recording && ending.status) status = ending.status;
+        json_decref(recording);
+    }
+    arena_free(&arena);
+    if (ending.signal) die_of_signal(ending.signal);
+    return status;
+}
+
+const Command command_run = {
+    .name = "run",
+    .summary = "run a program, and explain every launch that fails",
+    .help = "Usage: kernfit run [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
+            "       kernfit run --replay FILE [OPTIONS]\n"
+            "\n"
+            "Runs an unmodified CUDA program, and its child processes. When it ends, each failed launch\n"
+            "is explained on standard error, and each kernel is listed. It needs a GPU and CUPTI.\n"
+            "\n"
+            "Options:\n"
+            "  --json-out FILE     write the findings and the kernels as JSON\n"
+            "  -q, --quiet         leave out the list of kernels; say nothing if all is well\n"
+            "  --watchdog SECONDS  warn of kernels that take half of this, on any GPU\n"
+            "                      (default: 2, and only on a GPU that has a display watchdog)\n"
+            "  --record FILE       save what was seen\n"
+            "  --replay FILE       explain a saved run, on any machine\n"
+            "\n"
+            "The exit status is the program's own, unless that is 0. Then it is 1 if a launch failed,\n"
+            "and 2 if the program could not be watched. KERNFIT_CUPTI names the libcupti.so to use.\n"
+            "\n"
+            "Example:\n"
+            "  kernfit run -- python train.py --epochs 1\n",
+    .run = run_command,
+};

@@ -1,0 +1,144 @@
+// The parts of CUDA's and CUPTI's binary interfaces that the library uses, so that it builds without a
+// toolkit. A structure may stop after the last member that is read. tests/cli/run_data/abi_check.cpp holds
+// all of this against the real headers.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+typedef void *Handle; // any of the driver's: a context, function, stream, graph, ...
+
+enum { DOMAIN_DRIVER = 1, DOMAIN_RUNTIME = 2, DOMAIN_RESOURCE = 3 };
+enum { SITE_ENTER = 0, SITE_EXIT = 1 };
+enum { RESOURCE_CONTEXT_ENDING = 2, RESOURCE_MODULE_LOADED = 6, RESOURCE_MODULE_UNLOADING = 7 };
+enum { PROFILER_IS_TAKEN = 39 };
+enum {
+    RESULT_BAD_VALUE = 1,
+    RESULT_SHUT_DOWN = 4,
+    RESULT_BAD_CONFIGURATION = 9, // the runtime's alone
+    RESULT_BAD_HANDLE = 400,
+    RESULT_NOT_FOUND = 500,
+    RESULT_NOT_READY = 600,
+};
+enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 };
+enum { CAPTURE_MODE_RELAXED = 2, LIMIT_STACK = 0, NODE_KERNEL = 0, NODE_GRAPH = 4 };
+enum { LAUNCH_COOPERATIVE = 2, LAUNCH_CLUSTER = 4 };
+
+enum {
+    FUNCTION_MAX_THREADS = 0,
+    FUNCTION_SHARED = 1,
+    FUNCTION_LOCAL = 3,
+    FUNCTION_REGISTERS = 4,
+    FUNCTION_DYNAMIC_LIMIT = 8,
+    FUNCTION_CLUSTER_X = 11, // y and z follow
+    FUNCTION_LARGE_CLUSTERS = 14,
+};
+
+enum {
+    DEVICE_REGISTERS_PER_BLOCK = 12,
+    DEVICE_SM_COUNT = 16,
+    DEVICE_WATCHDOG = 17,
+    DEVICE_THREADS_PER_SM = 39,
+    DEVICE_MAJOR = 75,
+    DEVICE_MINOR = 76,
+    DEVICE_SHARED_PER_SM = 81,
+    DEVICE_SHARED_OPT_IN = 97,
+    DEVICE_BLOCKS_PER_SM = 106,
+};
+
+typedef struct {
+    int site;
+    const char *function;
+    const void *arguments; // a structure with a member for each
+    const int *result;     // at SITE_EXIT
+    const char *symbol;    // for launches alone, and then perhaps NULL
+    Handle context;
+    uint32_t context_number;
+    uint64_t *kept; // from entry to exit
+} ApiCall;
+
+typedef struct {
+    uint32_t number;
+    size_t size;
+    const char *cubin;
+} LoadedModule;
+
+typedef struct {
+    Handle context, stream;
+    const LoadedModule *module;
+} ResourceChange;
+
+typedef struct {
+    unsigned grid[3], block[3];
+} Geometry;
+
+// The runtime's is the same.
+typedef struct {
+    int kind;
+    union {
+        unsigned cluster[3];
+        int cooperative;
+        uint64_t room[8];
+    } value;
+} LaunchAttribute;
+
+typedef struct {
+    Handle function;
+    Geometry geometry;
+    unsigned shared;
+    Handle stream;
+} DriverLaunch;
+
+typedef struct {
+    Geometry geometry;
+    unsigned shared;
+    Handle stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+} DriverConfig;
+
+typedef struct {
+    Handle function;
+    Geometry geometry;
+    void *parameters;
+    size_t shared;
+    Handle stream;
+} RuntimeLaunch;
+
+typedef struct {
+    Geometry geometry;
+    size_t shared;
+    Handle stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+} RuntimeConfig;
+
+// The first version of the driver's, and the runtime's, end before `kernel`.
+typedef struct {
+    Handle function;
+    Geometry geometry;
+    unsigned shared;
+    void *parameters, *extra;
+    Handle kernel, context;
+} KernelNode;
+
+typedef struct {
+    int type, reserved[3];
+    KernelNode kernel;
+} AnyNode;
+
+typedef struct {
+    Handle function;
+    int attribute, value;
+} FunctionSetting;
+
+typedef struct {
+    int attribute, value;
+    Handle kernel;
+} KernelSetting;
+
+// What nvcc puts in a program to point at a fatbin.
+enum { FATBIN_WRAPPER_MAGIC = 0x466243b1 };
+typedef struct {
+    int magic, version;
+    const void *fatbin;
+} FatbinWrapper;

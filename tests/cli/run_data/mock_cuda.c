@@ -1,0 +1,152 @@
+// MOCK_SUBSCRIBE is what cuptiSubscribe returns, MOCK_WATCHDOG turns the watchdog on, and MOCK_NO_GPU hides
+// the GPU.
+#include "mock_cuda.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const names[] = {NULL,
+                                    "cuLaunchKernel",
+                                    "cuCtxSynchronize",
+                                    "cuStreamSynchronize",
+                                    "cuMemcpyHtoD_v2",
+                                    "cuModuleGetFunction",
+                                    "cuModuleLoadData",
+                                    "cuStreamBeginCapture_v2",
+                                    "cuStreamEndCapture",
+                                    "cuGraphInstantiateWithFlags",
+                                    "cuGraphLaunch",
+                                    "cuGraphExecDestroy",
+                                    "cudaLaunchKernel_v7000"};
+enum { NAME_COUNT = sizeof names / sizeof *names, RUNTIME_ID = NAME_COUNT - 1 };
+
+static void (*subscriber)(void *, int, uint32_t, const void *);
+static atomic_int enabled[NAME_COUNT], runtime_calls_heard, fault;
+static Handle capturing;
+static int context;
+static _Thread_local float clock_ms;
+
+static int variable(const char *name) {
+    const char *value = getenv(name);
+    return value ? atoi(value) : 0;
+}
+
+void mock_start(void) {
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    if (!library) return;
+    int (*initialize)(void) = NULL;
+    void *address = dlsym(library, "InitializeInjection");
+    memcpy(&initialize, &address, sizeof address);
+    initialize();
+}
+
+static void report(uint32_t id, ApiCall *call, int site) {
+    call->site = site;
+    subscriber(NULL, id == RUNTIME_ID ? DOMAIN_RUNTIME : DOMAIN_DRIVER, id, call);
+}
+
+int mock_call(const char *name, const void *arguments, const char *symbol, int result) {
+    uint32_t id = 1;
+    while (strcmp(names[id], name) != 0) id++;
+    uint64_t kept = 0;
+    if (fault) result = fault;
+    ApiCall call = {0, name, arguments, &result, symbol, &context, 1, &kept};
+    if (enabled[id]) report(id, &call, SITE_ENTER);
+    if (symbol && !result) clock_ms += (*(MockKernel *const *)arguments)->ms;
+    if (enabled[id]) report(id, &call, SITE_EXIT);
+    return result;
+}
+
+int mock_launch(MockKernel *kernel, unsigned blocks, unsigned threads, Handle stream) {
+    DriverLaunch launch = {kernel, {{blocks, 1, 1}, {threads, 1, 1}}, 0, stream};
+    return mock_call("cuLaunchKernel", &launch, kernel->name, threads > 1024);
+}
+
+int mock_runtime_launch(MockKernel *kernel, void *stub, unsigned threads) {
+    RuntimeLaunch launch = {.function = stub ? stub : kernel, .geometry = {{1, 1, 1}, {threads, 1, 1}}};
+    int result = 0, is_heard = enabled[RUNTIME_ID];
+    uint64_t kept = 0;
+    ApiCall call = {
+        0, "cudaLaunchKernel", &launch, &result, kernel ? kernel->name : (const char *)8, &context, 1, &kept};
+    if (is_heard) report(RUNTIME_ID, &call, SITE_ENTER);
+    result = !kernel ? 209 : stub && threads > 1024 ? 9 : mock_launch(kernel, 1, threads, NULL);
+    if (is_heard) report(RUNTIME_ID, &call, SITE_EXIT);
+    runtime_calls_heard += is_heard;
+    return result;
+}
+
+void mock_fault(int result) {
+    fault = result;
+}
+
+void mock_capture(Handle stream) {
+    capturing = stream;
+    mock_call(stream ? "cuStreamBeginCapture_v2" : "cuStreamEndCapture", &stream, NULL, 0);
+}
+
+void mock_resource(uint32_t id, const LoadedModule *module) {
+    if (subscriber) subscriber(NULL, DOMAIN_RESOURCE, id, &(ResourceChange){&context, NULL, module});
+}
+
+int mock_runtime_calls_heard(void) {
+    return runtime_calls_heard;
+}
+
+#define ANSWERS(name, parameters, statement)                                                                 \
+    int name parameters;                                                                                     \
+    int name parameters {                                                                                    \
+        statement;                                                                                           \
+        return 0;                                                                                            \
+    }
+
+static int device_attribute(int attribute) {
+    return attribute == DEVICE_MAJOR      ? 9
+           : attribute == DEVICE_SM_COUNT ? 132
+           : attribute == DEVICE_WATCHDOG ? variable("MOCK_WATCHDOG")
+                                          : 0;
+}
+
+static int function_attribute(int attribute, const MockKernel *kernel) {
+    return attribute == FUNCTION_REGISTERS       ? kernel->registers
+           : attribute == FUNCTION_LOCAL         ? kernel->frame
+           : attribute == FUNCTION_MAX_THREADS   ? 1024
+           : attribute == FUNCTION_DYNAMIC_LIMIT ? 49152
+                                                 : 0;
+}
+
+static void list_nodes(MockGraph *graph, Handle *nodes, size_t *count) {
+    *count = graph->count;
+    for (size_t i = 0; nodes && i < graph->count; i++) nodes[i] = &graph->nodes[i];
+}
+
+// clang-format off
+ANSWERS(cuptiSubscribe, (Handle *handle, __typeof__(subscriber) callback, void *data),
+        *handle = data; if (variable("MOCK_SUBSCRIBE")) return variable("MOCK_SUBSCRIBE"); subscriber = callback)
+ANSWERS(cuptiEnableCallback, (uint32_t on, Handle handle, int domain, uint32_t id),
+        (void)handle; if (domain != DOMAIN_RESOURCE) enabled[id] = (int)on)
+ANSWERS(cuptiGetCallbackName, (int domain, uint32_t id, const char **name),
+        if (id >= NAME_COUNT || (domain == DOMAIN_RUNTIME) != (id == RUNTIME_ID)) return 1; *name = names[id])
+ANSWERS(cuptiGetResultString, (int result, const char **name), *name = result ? "CUPTI_ERROR_MOCK" : "")
+ANSWERS(cuDriverGetVersion, (int *version), *version = 13000)
+ANSWERS(cuDeviceGetCount, (int *count), *count = !variable("MOCK_NO_GPU"))
+ANSWERS(cuDeviceGetAttribute, (int *value, int attribute), *value = device_attribute(attribute))
+ANSWERS(cuCtxGetLimit, (size_t *limit), *limit = 1024)
+ANSWERS(cuCtxPushCurrent_v2, (void), (void)0)
+ANSWERS(cuFuncGetAttribute, (int *value, int attribute, const MockKernel *kernel),
+        *value = function_attribute(attribute, kernel))
+ANSWERS(cuFuncGetName, (const char **name, const MockKernel *kernel), *name = kernel->name)
+ANSWERS(cuStreamIsCapturing, (Handle stream, int *status), *status = stream && stream == capturing)
+ANSWERS(cuStreamQuery, (void), if (fault) return fault)
+ANSWERS(cuThreadExchangeStreamCaptureMode, (void), (void)0)
+ANSWERS(cuEventCreate, (float **event), *event = calloc(1, sizeof **event))
+ANSWERS(cuEventRecord, (float *event), *event = clock_ms)
+ANSWERS(cuEventElapsedTime, (float *ms, const float *start, const float *stop), *ms = *stop - *start)
+ANSWERS(cuEventDestroy_v2, (float *event), free(event))
+ANSWERS(cuGraphGetNodes, (MockGraph *graph, Handle *nodes, size_t *count), list_nodes(graph, nodes, count))
+ANSWERS(cuGraphNodeGetType, (Handle node, int *type), (void)node; *type = NODE_KERNEL)
+ANSWERS(cuGraphKernelNodeGetParams_v2, (const KernelNode *node, KernelNode *copy), *copy = *node)
+// clang-format on

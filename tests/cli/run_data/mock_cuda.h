@@ -1,0 +1,31 @@
+// A stand-in for the driver and CUPTI in one library, so that the injected library can be tested without a
+// GPU.
+#pragma once
+#include "../../../src/runtime/inject/abi.h"
+
+// A handle to a kernel is a pointer to one of these.
+typedef struct {
+    const char *name;
+    int registers, frame;
+    float ms;
+} MockKernel;
+
+// Loads the injected library, as cuInit does.
+void mock_start(void);
+// Reports a call by this name, which ends in `result`, or in an earlier fault.
+int mock_call(const char *name, const void *arguments, const char *symbol, int result);
+// These fail, as CUDA's do, if the block is too large. The runtime is CUDA 12's if `stub` is given,
+// and without a kernel it has no code to load.
+int mock_launch(MockKernel *kernel, unsigned blocks, unsigned threads, Handle stream);
+int mock_runtime_launch(MockKernel *kernel, void *stub, unsigned threads);
+void mock_fault(int result);
+void mock_capture(Handle stream);
+void mock_resource(uint32_t id, const LoadedModule *module);
+// How many calls to the runtime the subscriber has heard of.
+int mock_runtime_calls_heard(void);
+
+// A handle to a graph is a pointer to one of these, and a handle to a node points into it.
+typedef struct {
+    size_t count;
+    KernelNode nodes[4];
+} MockGraph;

@@ -1,0 +1,127 @@
+// A CUDA program for the stand-in driver. Each argument is a step, and they run in order.
+#include "mock_cuda.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static MockKernel fill = {"_Z4fillPi", 16, 0, 0}, stray = {"_Z5strayPi", 16, 0, 0},
+                  slow = {"_Z4slowv", 22, 0, 1500}, odd = {"odd\"\\%41\033[2J\377", 8, 0, 0};
+static int streams[2];
+
+static inline __attribute__((always_inline)) void launch_badly(void) {
+    errno = EDOM;
+    if (mock_launch(&fill, 4, 2048, NULL) != 1 || errno != EDOM) abort(); // the bad launch
+}
+
+static void *launch_in_thread(void *unused) {
+    for (int i = 0; i < 1000; i++) mock_launch(&fill, 1, i % 2 ? 2048 : 64, NULL);
+    return unused;
+}
+
+static void threads(void) {
+    pthread_t ids[4];
+    for (int i = 0; i < 4; i++) pthread_create(&ids[i], NULL, launch_in_thread, NULL);
+    for (int i = 0; i < 4; i++) pthread_join(ids[i], NULL);
+}
+
+static void replay_graph(void) {
+    mock_capture(streams);
+    mock_launch(&fill, 1, 64, streams);
+    mock_launch(&fill, 1, 64, streams);
+    mock_capture(NULL);
+    KernelNode node = {.function = &fill, .geometry = {{1, 1, 1}, {64, 1, 1}}};
+    MockGraph graph = {2, {node, node}};
+    Handle executable = &graph.nodes[3];
+    mock_call("cuGraphInstantiateWithFlags", (void *[]){&executable, &graph}, NULL, 0);
+    for (int i = 0; i < 5; i++) mock_call("cuGraphLaunch", (void *[]){executable, NULL}, NULL, 0);
+    mock_call("cuGraphExecDestroy", &executable, NULL, 0);
+}
+
+static void reuse_handle(void) {
+    MockKernel kernel = fill;
+    mock_launch(&kernel, 1, 64, NULL);
+    mock_resource(RESOURCE_MODULE_UNLOADING, NULL);
+    kernel = stray;
+    mock_launch(&kernel, 1, 64, NULL);
+}
+
+static void use_old_runtime(void) {
+    Handle function = &fill;
+    mock_call("cuModuleGetFunction", (const void *[]){&function, NULL, fill.name}, NULL, 0);
+    for (int i = 0; i < 2000; i++) mock_runtime_launch(&fill, streams, 64);
+    mock_runtime_launch(&fill, streams, 2048);
+}
+
+static void use_two_streams(void) {
+    mock_launch(&fill, 1, 64, &streams[0]);
+    mock_launch(&stray, 1, 64, &streams[1]);
+    mock_call("cuStreamSynchronize", (void *[]){&streams[0]}, NULL, 0);
+}
+
+static void load(const char *path, int result) {
+    static char bytes[1 << 20];
+    FILE *file = fopen(path, "rb");
+    if (!file) abort();
+    LoadedModule module = {1, fread(bytes, 1, sizeof bytes, file), bytes};
+    fclose(file);
+    if (!result) mock_resource(RESOURCE_MODULE_LOADED, &module);
+    mock_call("cuModuleLoadData", (void *[]){NULL, bytes}, NULL, result);
+}
+
+static void fork_and_wait(void) {
+    if (fork() == 0) exit(mock_launch(&fill, 1, 64, NULL));
+    wait(NULL);
+}
+
+static void close_files(void) {
+    for (int file = 3; file < 256; file++) close(file);
+}
+
+static void launch_many(int count) {
+    for (int i = 0; i < count; i++) mock_launch(&fill, (unsigned)i + 1, 256, NULL);
+    for (int i = 0; i < count / 100; i++) mock_launch(&fill, (unsigned)i + 1, 2048, NULL);
+}
+
+static void launch_every_shape(void) {
+    for (unsigned i = 0; i < 70000; i++) {
+        DriverLaunch launch = {&fill, {{1, 1, 1}, {1 + i % 1000, 1, 1}}, i / 1000, NULL};
+        mock_call("cuLaunchKernel", &launch, fill.name, 0);
+    }
+}
+
+int main(int argc, char **argv) {
+    mock_start();
+    for (char **step = argv + 1; step < argv + argc; step++) {
+#define IS(name) (strcmp(*step, name) == 0)
+        if (IS("good")) mock_launch(&fill, 4, 256, NULL);
+        if (IS("bad")) launch_badly();
+        if (IS("stray")) mock_launch(&stray, 1, 32, NULL);
+        if (IS("slow")) mock_launch(&slow, 1, 256, NULL);
+        if (IS("odd")) mock_launch(&odd, 1, 2048, NULL);
+        if (IS("sync")) mock_call("cuCtxSynchronize", NULL, NULL, 0);
+        if (IS("copy")) mock_call("cuMemcpyHtoD_v2", NULL, NULL, 0);
+        if (IS("threads")) threads();
+        if (IS("graph")) replay_graph();
+        if (IS("reuse")) reuse_handle();
+        if (IS("old-runtime")) use_old_runtime();
+        if (IS("unloadable")) mock_runtime_launch(NULL, (void *)close_files, 64);
+        if (IS("streams")) use_two_streams();
+        if (IS("fork")) fork_and_wait();
+        if (IS("close")) close_files();
+        if (IS("shapes")) launch_every_shape();
+        if (IS("heard")) printf("%d\n", mock_runtime_calls_heard());
+        for (int i = 0; IS("new-runtime") && i < 5000; i++) mock_runtime_launch(&fill, NULL, 64);
+        if (IS("exit")) return atoi(*++step);
+        if (IS("many")) launch_many(atoi(*++step));
+        if (IS("fault")) mock_fault(atoi(*++step));
+        if (IS("raise")) raise(atoi(*++step));
+        if (IS("cannot-load")) load(*++step, 209);
+        if (IS("load")) load(*++step, 0);
+    }
+}
