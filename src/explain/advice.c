@@ -288,6 +288,12 @@ static void advise_alloca(Advisor *advisor) {
                "for large sizes, pass in a workspace in global memory, sized by the threads launched");
 }
 
+static void advise_argument_copy(Advisor *advisor) {
+    set_words(advisor, "an argument is copied to local memory",
+              "it is passed by value, and the callee needs its address");
+    advise_fix(advisor, "by-reference", "take it by const reference, or mark the function __forceinline__");
+}
+
 static void advise_unknown_code(Advisor *advisor) {
     set_words(advisor, "local memory that is not attributed",
               "without PTX, arrays, saved registers and scratch cannot be told apart");
@@ -314,7 +320,13 @@ static void advise_finding(Advisor *advisor) {
     case CAUSE_ALLOCA: advise_alloca(advisor); break;
     case CAUSE_CALL_FRAME: advise_calls(advisor); break;
     case CAUSE_SPILL: advise_spills(advisor); break;
-    default: (advisor->finding->frame_object == NONE ? advise_unknown_code : advise_variable)(advisor);
+    default:
+        if (advisor->finding->frame_object != NONE)
+            advise_variable(advisor);
+        else if (advisor->finding->cause == CAUSE_PARAM_COPY)
+            advise_argument_copy(advisor);
+        else
+            advise_unknown_code(advisor);
     }
 }
 

@@ -174,6 +174,25 @@ static bool add_allocas(Ledger *ledger, Node *node) {
     return ledger->explanation->findings.count > before;
 }
 
+// A struct that is passed by value stays on the stack if the callee takes its address. Returns the bytes
+// that such copies explain.
+static int64_t add_argument_copies(Ledger *ledger, int64_t most) {
+    int64_t found = 0;
+    VEC_EACH (node, &ledger->graph->nodes) {
+        if (!node->function || node->function->is_kernel) continue;
+        for (int i = 0; i < (int)node->function->statements.count; i++) {
+            const PtxStatement *statement = &node->function->statements.items[i];
+            if (!ptx_is(statement, "mov") || !statement->variables.count) continue;
+            const PtxVariable *variable = &node->function->variables.items[statement->variables.items[0]];
+            if (variable->space != PTX_PARAM || found + variable->bytes > most) continue;
+            Finding *finding = add_finding(ledger, CAUSE_PARAM_COPY, node, variable->bytes);
+            finding->place = finding->declaration = node_place(ledger->graph, node, i);
+            found += variable->bytes;
+        }
+    }
+    return found;
+}
+
 static void add_call_frames(Ledger *ledger, int64_t bytes) {
     Graph *graph = ledger->graph;
     Node *kernel = &graph->nodes.items[0];
@@ -214,6 +233,7 @@ static void add_rest(Ledger *ledger, int64_t rest, int64_t saved, bool recurses)
         has_spills |= spills(graph, node);
         has_others |= !kernel->function && node->machine && bytes_beyond_spills(graph, node) > 0;
     }
+    rest -= add_argument_copies(ledger, rest);
     saved = saved < rest ? saved : rest;
     // Calls whose frames nothing lists, as in a binary or a library, have whatever is not padding.
     bool calls_unseen = kernel->function && kernel->calls.count && !has_spills;

@@ -53,8 +53,8 @@ static int object_count(const Plan *plan) {
     return (int)plan->analysis->frame.objects.count;
 }
 
-// What ptxas reports is the frame, plus the spill slots (each stored at least once) and the frames of
-// callees that it copied in. So a size that those cannot explain shows that it kept the frame.
+// What ptxas reports is the frame, plus the spill slots (each stored at least once) and the frames and large
+// arguments of callees that it copied in. So a size that those cannot explain shows that it kept the frame.
 static bool ptxas_kept_frame(Arena *arena, const Analysis *analysis, const Kernel *before) {
     enum { PADDING = 16 };
     if (!analysis->frame.bytes || before->frame_bytes < analysis->frame.bytes) return false;
@@ -63,7 +63,8 @@ static bool ptxas_kept_frame(Arena *arena, const Analysis *analysis, const Kerne
     calls_walk(arena, analysis->module, analysis_function_index(analysis), &graph);
     for (size_t i = 1; !before->provisional && i < graph.functions.count; i++)
         VEC_EACH (variable, &analysis->module->functions.items[graph.functions.items[i]].variables)
-            if (variable->space == PTX_LOCAL) others += (variable->bytes + PADDING - 1) / PADDING * PADDING;
+            if (variable->space == PTX_LOCAL || (variable->space == PTX_PARAM && variable->bytes > PADDING))
+                others += (variable->bytes + PADDING - 1) / PADDING * PADDING;
     return before->frame_bytes > others;
 }
 
