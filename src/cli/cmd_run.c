@@ -55,6 +55,7 @@ static int read_arguments(Arena *arena, int argc, char **argv, RunOptions *run) 
 // A long run should not end in finding that its results have nowhere to go.
 static bool can_write(Arena *arena, const char *path, Error *error) {
     if (!path || strcmp(path, "-") == 0) return true;
+    if (!*path) return FAIL(error, "the name of an output file is empty");
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode)) return FAIL(error, "cannot write %s: it is a folder", path);

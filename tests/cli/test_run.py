@@ -297,6 +297,7 @@ def test_cupti_is_found(watch, mock, tmp_path, variable, layout):
     (["--watchdog", "soon", "echo"], {}, "--watchdog takes seconds"),
     (["--jsonout", "x", "echo"], {}, "did you mean '--json-out'"),
     (["--json-out", "/no/such/folder/x", "echo"], {}, "cannot write /no/such/folder/x"),
+    (["--record=", "echo"], {}, "is empty"),
     (["--record", "/", "echo"], {}, "is a folder"),
     (["--replay", "x", "echo"], {}, "runs nothing"),
     (["--replay", "x", "--json-out", "x"], {}, "would overwrite"),
