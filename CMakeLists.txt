@@ -45,7 +45,7 @@ target_link_libraries(kernfit PRIVATE kernfit_core)
 add_subdirectory(src/runtime/inject)
 
 kernfit_list_commands(${cli_sources})
-file(GLOB embedded_files CONFIGURE_DEPENDS src/runtime/* src/*/assets/*)
+file(GLOB embedded_files LIST_DIRECTORIES false CONFIGURE_DEPENDS src/runtime/launch_* src/*/assets/*)
 kernfit_embed(${embedded_files})
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

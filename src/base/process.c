@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static const int deferred_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -22,7 +23,8 @@ static void pass_signal_on(int number) {
     pending_signal = number;
     for (size_t i = 0; i < COUNT_OF(running_children); i++) {
         pid_t child = running_children[i];
-        if (child > 0) kill(child, number);
+        // One with a time limit leads a group of its own, which the terminal does not reach.
+        if (child > 0 && kill(-child, number) != 0) kill(child, number);
     }
     errno = saved;
 }
@@ -80,11 +82,24 @@ static char **environment_vector(Arena *arena, const Process *process) {
     return (char **)merged.items;
 }
 
-static void drain(Arena *arena, int output, int errors, ProcessResult *result) {
+double monotonic_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void drain(Arena *arena, const Process *process, pid_t child, int output, int errors,
+                  ProcessResult *result) {
+    double deadline = monotonic_seconds() + process->time_limit;
     struct pollfd ends[2] = {{.fd = output, .events = POLLIN}, {.fd = errors, .events = POLLIN}};
     Buffer texts[2] = {{0}, {0}};
     while (ends[0].fd >= 0 || ends[1].fd >= 0) {
-        if (poll(ends, 2, -1) < 0) continue;
+        result->timed_out = process->time_limit > 0 && monotonic_seconds() > deadline;
+        if (result->timed_out) {
+            kill(-child, SIGKILL);
+            break;
+        }
+        if (poll(ends, 2, process->time_limit > 0 ? 100 : -1) <= 0) continue;
         for (int i = 0; i < 2; i++) {
             if (!ends[i].revents) continue;
             char chunk[1 << 14];
@@ -110,9 +125,13 @@ static int spawn(Arena *arena, const Process *process, int output, int errors, p
         posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
-    int failure = posix_spawnp(child, process->arguments.items[0], &actions, NULL,
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (process->time_limit > 0) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    int failure = posix_spawnp(child, process->arguments.items[0], &actions, &attributes,
                                argument_vector(arena, process), environment_vector(arena, process));
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
     return failure;
 }
 
@@ -129,7 +148,7 @@ bool process_run(Arena *arena, const Process *process, ProcessResult *result, Er
     if (!failure) {
         swap_child(0, child);
         if (pending_signal) kill(child, pending_signal);
-        if (process->capture) drain(arena, output[0], errors[0], result);
+        if (process->capture) drain(arena, process, child, output[0], errors[0], result);
         int status = 0;
         while (waitpid(child, &status, 0) < 0 && !failure) failure = errno == EINTR ? 0 : errno;
         swap_child(child, 0);

@@ -8,12 +8,14 @@ typedef struct {
     StringVec arguments; // the first is the program, looked up in PATH unless it holds a slash
     StringVec variables; // NAME=VALUE, set on top of our own environment
     const char *folder;  // where it runs; NULL for here
+    double time_limit;   // seconds after which a captured program is killed, with its children; 0 for none
     bool capture;        // collect stdout and stderr, and give it no stdin, instead of sharing ours
 } Process;
 
 typedef struct {
     int status; // as a shell gives it: the exit status, or 128 + the signal
     int signal; // the signal that ended it, or 0
+    bool timed_out;
     Str output, errors;
 } ProcessResult;
 
@@ -33,3 +35,6 @@ void process_resume_signals(void);
 
 // The path at which PATH has an executable of this name, or NULL. A name with a slash is only checked.
 const char *process_find(Arena *arena, const char *name);
+
+// Seconds on a clock that only goes forward.
+double monotonic_seconds(void);

@@ -1,15 +1,31 @@
 #include "base/process.h"
 #include "cli/command.h"
+#include "runtime/tune_protocol.h"
 #include "toolchain/locate.h"
 #include "wrap/wrapper.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 extern const Command command_nvcc;
+
+// The tuner's plan goes before any that the build names.
+static bool check_plan(Arena *arena, Compilation *compilation, Error *error) {
+    const char *trial = getenv(TUNE_TRIAL_VARIABLE), *path = trial ? trial : compilation->plan_path;
+    char absolute[PATH_MAX];
+    compilation->plan_path = NULL;
+    if (!path || !*path) return true;
+    if (!choices_read(arena, path, &(Choices){0}, error)) return false;
+    compilation->plan_path = realpath(path, absolute) ? arena_strdup(arena, absolute) : NULL;
+    return compilation->plan_path || FAIL(error, "the plan %s must be a regular file", path);
+}
 
 static int compile(Arena *arena, Compilation *compilation, int count, char **words) {
     compilation->compiler = words[0];
     for (int i = 1; i < count; i++) VEC_PUSH(arena, &compilation->arguments, words[i]);
     Error error;
-    if (strcmp(words[0], "nvcc") == 0 && !locate_tool(arena, "nvcc", &compilation->compiler, &error)) {
+    if (!check_plan(arena, compilation, &error) ||
+        (strcmp(words[0], "nvcc") == 0 && !locate_tool(arena, "nvcc", &compilation->compiler, &error))) {
         note("%s", error.message);
         return EXIT_CANNOT_TELL;
     }
@@ -21,12 +37,14 @@ static int run(int argc, char **argv) {
     static const struct option options[] = {{"remarks", no_argument, NULL, 'r'},
                                             {"json-out", required_argument, NULL, 'j'},
                                             {"place", required_argument, NULL, 'p'},
+                                            {"plan", required_argument, NULL, 'l'},
                                             {0}};
-    Compilation compilation = {.options.supply = SUPPLY_HOOK};
+    Compilation compilation = {.options.supply = SUPPLY_HOOK, .plan_path = getenv("KERNFIT_PLAN")};
     int option = 0;
     while ((option = next_option(&command_nvcc, argc, argv, "+", options)) >= 0) {
         if (option == 'r') compilation.prints_remarks = true;
         if (option == 'j') compilation.json_path = optarg;
+        if (option == 'l') compilation.plan_path = optarg;
         if (option == 'p' &&
             !(compilation.options.is_forced = placement_parse(optarg, &compilation.options.forced)))
             return usage_error(&command_nvcc, "--place takes shared, table, registers or local, not '%s'",
@@ -53,6 +71,7 @@ const Command command_nvcc = {
             "Options, which come before 'nvcc':\n"
             "  --remarks         print each decision, with its reason\n"
             "  --json-out FILE   write the decisions as JSON\n"
+            "  --plan FILE       follow what 'kernfit tune' measured; KERNFIT_PLAN does the same\n"
             "  --place KIND      skip the cost model: move all that can safely go to shared, table or\n"
             "                    registers, and nothing else; local moves nothing\n"
             "\n"

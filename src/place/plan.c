@@ -15,6 +15,7 @@ enum {
     // A kernel needs about this many registers besides an array's.
     WORKING_REGISTERS = 6,
     REGISTERS_FOR_ANY_BLOCK = 64,
+    FIRST_TOOLKIT_TO_SPILL_TO_SHARED = 130,
     // The launch that a plan is judged by, since the real one is not known yet.
     TYPICAL_SM_COUNT = 100,
     TYPICAL_L2_BYTES = 40 << 20,
@@ -36,18 +37,6 @@ typedef struct {
     int64_t registers_taken;
     VEC(Candidate) candidates; // for shared memory
 } Planner;
-
-static const char *const placement_names[PLACE_COUNT] = {"local", "registers", "table", "shared"};
-
-const char *placement_name(Placement placement) {
-    return placement_names[placement];
-}
-
-bool placement_parse(const char *name, Placement *placement) {
-    for (*placement = 0; *placement < PLACE_COUNT; ++*placement)
-        if (strcmp(name, placement_names[*placement]) == 0) return true;
-    return false;
-}
 
 static int object_count(const Plan *plan) {
     return (int)plan->analysis->frame.objects.count;
@@ -156,6 +145,8 @@ void plan_abandon(Plan *plan, const char *reason) {
     for (int object = 0; object < object_count(plan); object++)
         if (plan->objects[object].placement != PLACE_LOCAL) place(plan, object, PLACE_LOCAL, reason);
     plan->unrolling = (Unrolling){0};
+    plan->register_cap = 0;
+    plan->spills_to_shared = false;
     plan->moved = plan->original;
 }
 
@@ -248,7 +239,8 @@ static void consider_object(Planner *planner, int object) {
     bool is_barred = problem;
     for (size_t i = 0; !is_barred && i < COUNT_OF(preferences); i++) {
         Placement placement = preferences[i].placement;
-        if (options->is_forced && options->forced != placement) continue;
+        Placement forced = options->choice ? choice_placement(options->choice, object) : options->forced;
+        if (options->is_forced && forced != placement) continue;
         problem = options->ruled_out[placement] ? options->ruled_out[placement]
                                                 : preferences[i].attempt(planner, object);
         if (!problem) return;
@@ -317,6 +309,7 @@ static void lay_out_slab(Plan *plan) {
 
 static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
     if (!plan->has_frame) return "ptxas keeps it out of local memory";
+    if (plan->spills_to_shared) return "the kernel spills to shared memory";
     if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
     const char *hazard = kernel_hazard(arena, plan->analysis);
     if (hazard) return hazard;
@@ -324,6 +317,36 @@ static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
     if (hazard) plan->options.ruled_out[PLACE_SHARED] = hazard;
     // The hook selects the moved body through dynamic shared memory, whatever is in that body.
     return plan->options.supply == SUPPLY_HOOK ? hazard : NULL;
+}
+
+// A cap or the pragma may cost occupancy, which was measured. Neither may cost block size or change bits.
+static void apply_choice(Arena *arena, Plan *plan) {
+    const Choice *choice = plan->options.choice;
+    const Arch *arch = arch_by_number(plan->before->arch);
+    plan->options.is_forced = choice->arrays.count > 0;
+    if ((!choice->registers && !choice->spills_to_shared) || !arch || kernel_hazard(arena, plan->analysis) ||
+        plan->before->provisional ||
+        (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis)))
+        return;
+    int most = occupancy_most_registers(arch, kernel_largest_block(plan->before), 1);
+    if (choice->registers && most > 0)
+        plan->register_limit = plan->register_cap = choice->registers < most ? choice->registers : most;
+    plan->spills_to_shared = choice->spills_to_shared &&
+                             plan->before->toolkit >= FIRST_TOOLKIT_TO_SPILL_TO_SHARED &&
+                             !shared_memory_hazard(arena, plan->analysis);
+}
+
+Choice plan_as_choice(Arena *arena, const Plan *plan) {
+    Choice choice = {.mangled = plan->before->mangled,
+                     .arch = plan->before->arch,
+                     .code = choice_fingerprint(plan->analysis->function),
+                     .carveout = -1,
+                     .registers = plan->register_cap,
+                     .spills_to_shared = plan->spills_to_shared};
+    for (int object = 0; plan_moves_anything(plan) && object < object_count(plan); object++)
+        VEC_PUSH(arena, &choice.arrays, plan->objects[object].placement);
+    if (!choice.arrays.count) VEC_PUSH(arena, &choice.arrays, PLACE_LOCAL);
+    return choice;
 }
 
 void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, const PlanOptions *options,
@@ -336,6 +359,7 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
                    .has_frame = ptxas_kept_frame(arena, analysis, before),
                    .counts = {[PLACE_LOCAL] = (int)count},
                    .register_limit = register_limit(before)};
+    if (options->choice) apply_choice(arena, plan);
     const char *reason = reason_to_leave_kernel(arena, plan);
     for (size_t object = 0; object < count; object++) plan->objects[object].reason = reason;
     if (reason) return;
@@ -353,8 +377,8 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
     // On another GPU the original may need fewer registers, and allow a block that our limit would not.
     bool keeps_largest_block =
         plan->register_limit <= REGISTERS_FOR_ANY_BLOCK || analysis->function->max_threads;
-    plan->is_portable =
-        plan_moves_anything(plan) && keeps_largest_block && !rounding_depends_on_promotion(arena, analysis);
+    plan->is_portable = plan_moves_anything(plan) && !plan->register_cap && keeps_largest_block &&
+                        !rounding_depends_on_promotion(arena, analysis);
     if (options->must_be_portable && !plan->is_portable)
         plan_abandon(plan, "it is safe only on a known GPU (give --arch)");
 }

@@ -1,15 +1,10 @@
 // Decides where each of a kernel's frame objects lives. Runs no subprocess.
 #pragma once
 #include "binary/kernel.h"
+#include "place/choice.h"
 #include "place/slab.h"
 #include "place/unroll.h"
 #include "runtime/launch_model.h"
-
-typedef enum { PLACE_LOCAL, PLACE_REGISTERS, PLACE_TABLE, PLACE_SHARED, PLACE_COUNT } Placement;
-
-// "local", "registers", "table" or "shared".
-const char *placement_name(Placement placement);
-bool placement_parse(const char *name, Placement *placement);
 
 // Where the shared memory comes from.
 typedef enum {
@@ -24,6 +19,8 @@ typedef struct {
     bool must_be_portable; // see Plan.is_portable
     bool is_forced;        // skip the cost model: what can go to `forced` does, and the rest stays
     Placement forced;
+    const Choices *choices; // a plan file, or NULL
+    const Choice *choice;   // its entry for the kernel in hand, which overrides the cost model; or NULL
     // Stop ptxas from hoisting an unrolled loop's loads out of the loops around it, to save registers.
     bool anchors_loads;
     // For each placement: NULL, or why an earlier attempt with it was rejected.
@@ -46,10 +43,12 @@ typedef struct {
     ObjectPlan *objects; // one for each FrameObject
     bool has_frame;      // false if ptxas removed the frame, so that the objects are no concern
     int counts[PLACE_COUNT];
-    Unrolling unrolling; // has no copies unless something goes to registers
-    int64_t slab_bytes;  // for each warp
-    int static_warps;    // SUPPLY_STATIC: the warps that the slab has room for
-    int register_limit;  // the most that cost the original body no occupancy
+    Unrolling unrolling;   // has no copies unless something goes to registers
+    int64_t slab_bytes;    // for each warp
+    int static_warps;      // SUPPLY_STATIC: the warps that the slab has room for
+    int register_limit;    // the most that cost the original body no occupancy
+    int register_cap;      // one that was asked for, and may cost occupancy; or 0
+    bool spills_to_shared; // by NVIDIA's enable_smem_spilling
     // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see
     // what it makes of the original.
     bool is_portable;
@@ -64,7 +63,14 @@ static inline bool plan_moves_anything(const Plan *plan) {
     return plan->counts[PLACE_REGISTERS] + plan->counts[PLACE_TABLE] + plan->counts[PLACE_SHARED] > 0;
 }
 
-// Leaves every object that was to move where it is, for this reason.
+static inline bool plan_changes_anything(const Plan *plan) {
+    return plan_moves_anything(plan) || plan->register_cap || plan->spills_to_shared;
+}
+
+// The entry of a plan file that would ask for what this plan does.
+Choice plan_as_choice(Arena *arena, const Plan *plan);
+
+// Leaves the kernel as it is, for this reason.
 void plan_abandon(Plan *plan, const char *reason);
 
 // What the launch hook would find for a large grid of such blocks, on a GPU of the kernel's architecture.

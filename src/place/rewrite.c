@@ -65,12 +65,23 @@ static bool needs_register_limit(const Plan *plan) {
     const PtxFunction *function = plan->analysis->function;
     VEC_EACH (statement, &function->statements)
         if (plan->before->provisional && ptx_is(statement, "call")) return false;
+    if (plan->register_cap || !plan_moves_anything(plan)) return plan->register_cap > 0;
     return !function->max_registers || function->max_registers > plan->register_limit;
 }
 
 static void write_header(const Plan *plan, Buffer *out) {
     const PtxFunction *function = plan->analysis->function;
-    buffer_add(out, function->header);
+    Str header = function->header;
+    // The blocks that it asks to fit on an SM are a cap too, which the new one replaces.
+    const char *blocks = plan->register_cap
+                             ? memmem(header.data, header.size, ".minnctapersm", strlen(".minnctapersm"))
+                             : NULL;
+    if (blocks) {
+        buffer_add(out, str_between(header.data, blocks));
+        header = str_drop(header, (size_t)(blocks - header.data) + strlen(".minnctapersm"));
+        while (header.size && strchr(" \t0123456789", header.data[0])) header = str_drop(header, 1);
+    }
+    buffer_add(out, header);
     if (needs_register_limit(plan)) buffer_printf(out, ".maxnreg %d\n", plan->register_limit);
     buffer_puts(out, "{");
 }
@@ -85,6 +96,12 @@ static Str rewrite_kernel(Arena *arena, const Plan *plan) {
             table_declare(&out, analysis, object, plan->objects[object].table);
     if (slab_is_dynamic(plan)) buffer_printf(&out, ".extern .shared .align 16 .b8 %s[];\n", slab);
     write_header(plan, &out);
+    if (!plan_moves_anything(plan)) {
+        if (plan->spills_to_shared) buffer_puts(&out, "\n\t.pragma \"enable_smem_spilling\";");
+        ptx_print_statements(&out, function, 0, function->statements.count);
+        buffer_add(&out, function->closing);
+        return buffer_finish(&out, arena);
+    }
     if (plan->slab_bytes && !slab_is_dynamic(plan))
         buffer_printf(&out, "\n\t.shared .align 16 .b8 %s[%" PRId64 "];", slab,
                       plan->slab_bytes * plan->static_warps);
@@ -107,7 +124,7 @@ static Str rewrite_kernel(Arena *arena, const Plan *plan) {
 Str rewrite_module(Arena *arena, const PtxModule *module, const Plan *plans, size_t count) {
     Str *replacements = ARENA_ARRAY(arena, Str, module->functions.count);
     for (size_t i = 0; i < count; i++)
-        if (plan_moves_anything(&plans[i]))
+        if (plan_changes_anything(&plans[i]))
             replacements[analysis_function_index(plans[i].analysis)] = rewrite_kernel(arena, &plans[i]);
     Buffer out = {0};
     ptx_print(&out, module, replacements);

@@ -8,6 +8,8 @@
 
 extern "C" char *kernfit_getenv(const char *) __asm__("getenv");
 extern "C" int kernfit_yield(void) __asm__("sched_yield");
+extern "C" int kernfit_open(const char *, int, ...) __asm__("open");
+extern "C" int kernfit_close(int) __asm__("close");
 extern "C" int kernfit_dprintf(int, const char *, ...) __asm__("dprintf");
 
 namespace {
@@ -20,7 +22,8 @@ struct KernfitShape {
     const KernfitBody *body; /* null if the code for this device has no moved body */
     KernfitLaunch launch;
     KernfitChoice choice;
-    bool moves;
+    int carveout; /* one that was asked for, or -1 */
+    bool is_forced, moves;
 };
 
 struct KernfitKernel {
@@ -28,6 +31,7 @@ struct KernfitKernel {
     const char *name;
     KernfitShape shapes[KERNFIT_SHAPES];
     unsigned shapes_seen;
+    bool has_noted_plan;
     signed char our_carveout[KERNFIT_MOST_DEVICES]; /* the percentage that we set, plus 1 */
 };
 
@@ -101,6 +105,32 @@ inline const KernfitBody *kernfit_find_body(const char *name, const cudaFuncAttr
     return found;
 }
 
+inline void kernfit_follow_settings(KernfitKernel &kernel, KernfitShape &shape) {
+    const KernfitBody &body = *shape.body;
+    bool is_tuned = body.tuned_threads == shape.threads;
+    if (body.tuned_threads && !is_tuned && !kernel.has_noted_plan) {
+        kernel.has_noted_plan = true;
+        kernfit_dprintf(
+            2, "kernfit: the plan's entry for %s is for blocks of %d threads, and is ignored for %d\n",
+            kernel.name, body.tuned_threads, shape.threads);
+    }
+    shape.is_forced = body.is_forced || is_tuned || kernfit_settings.force;
+    shape.carveout = kernfit_settings.carveout < 0 && (is_tuned || !body.tuned_threads)
+                         ? body.tuned_carveout
+                         : kernfit_settings.carveout;
+    shape.launch.fixed_carveout = shape.carveout;
+}
+
+/* See tune_protocol.h. */
+inline void kernfit_tell_tuner(const KernfitBody &body) {
+    enum { WRITE_ONLY = 01, APPEND = 02000 };
+    const char *path = kernfit_getenv("KERNFIT_TUNE_BODIES");
+    int file = path ? kernfit_open(path, WRITE_ONLY | APPEND) : -1;
+    if (file < 0) return;
+    kernfit_dprintf(file, "%s\n", body.plan_entry);
+    kernfit_close(file);
+}
+
 inline bool kernfit_describe_shape(KernfitKernel &kernel, KernfitShape &shape) {
     cudaFuncAttributes attributes;
     if (!kernfit_describe_device(shape.device) || cudaFuncGetAttributes(&attributes, kernel.function))
@@ -111,7 +141,8 @@ inline bool kernfit_describe_shape(KernfitKernel &kernel, KernfitShape &shape) {
     shape.launch.warps = (shape.threads + 31) / 32;
     shape.launch.static_shared = (int)(attributes.sharedSizeBytes + 15) / 16 * 16;
     shape.launch.added_shared = kernfit_added_shared(shape.body->slab_bytes, shape.launch.warps);
-    shape.launch.fixed_carveout = kernfit_settings.carveout;
+    kernfit_follow_settings(kernel, shape);
+    kernfit_tell_tuner(*shape.body);
     return !cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.launch.blocks_per_sm, kernel.function,
                                                           shape.threads, 0);
 }
@@ -131,8 +162,7 @@ inline void kernfit_decide(const KernfitKernel &kernel, KernfitShape &shape) {
     const KernfitBody &body = *shape.body;
     bool is_first = shape.choice.blocks_per_sm == 0 && shape.choice.carveout == 0, moved_before = shape.moves;
     shape.choice = kernfit_choose(&body.original, &body.moved, &kernfit_devices[shape.device], &shape.launch);
-    shape.moves =
-        shape.choice.gain > (body.is_forced || kernfit_settings.force ? 0 : KERNFIT_WORTHWHILE_GAIN);
+    shape.moves = shape.choice.gain > (shape.is_forced ? 0 : KERNFIT_WORTHWHILE_GAIN);
     if (kernfit_settings.verbose && (is_first || shape.moves != moved_before))
         kernfit_dprintf(
             2,
@@ -167,7 +197,7 @@ inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, s
     if (cudaFuncGetAttributes(&attributes, kernel.function)) return false;
     int carveout = attributes.preferredShmemCarveout;
     bool is_users = carveout >= 0 && carveout != kernel.our_carveout[device] - 1;
-    int fixed = is_users ? carveout : kernfit_settings.carveout;
+    int fixed = is_users ? carveout : shape->carveout;
     if (fixed != shape->launch.fixed_carveout) {
         shape->launch.fixed_carveout = fixed;
         kernfit_decide(kernel, *shape);

@@ -39,11 +39,12 @@ typedef struct {
 
 /* One kernel's moved body, for one architecture. */
 typedef struct {
-    const char *name;
-    int ptx_arch, code_arch; /* as cudaFuncAttributes gives them: 90 for sm_90 */
-    int is_in_ptx;           /* whether code that the driver compiles from the PTX has it too */
-    int slab_bytes;          /* for each warp */
-    int is_forced;           /* use it wherever it fits */
+    const char *name, *plan_entry;
+    int ptx_arch, code_arch;           /* as cudaFuncAttributes gives them: 90 for sm_90 */
+    int is_in_ptx;                     /* whether code that the driver compiles from the PTX has it too */
+    int slab_bytes;                    /* for each warp */
+    int is_forced;                     /* use it wherever it fits */
+    int tuned_threads, tuned_carveout; /* what a plan measured it with; else 0 and -1 */
     KernfitWork original, moved;
 } KernfitBody;
 

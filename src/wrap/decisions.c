@@ -62,6 +62,10 @@ static json_t *describe_kernel(Arena *arena, const Plan *plan) {
     json_set_text(kernel, "mangled", plan->before->mangled);
     json_set_text(kernel, "arch", arch_name(plan->before->arch, plan->before->arch_suffix).text);
     json_set_figure(kernel, "bodies", plan_moves_anything(plan) && plan_keeps_original(plan) ? 2 : 1);
+    Choice choice = plan_as_choice(arena, plan);
+    json_set_text(kernel, "plan_entry", choice_text(arena, &choice));
+    json_set_figure(kernel, "original_registers", plan->before->registers);
+    json_set_figure(kernel, "original_spill_store_bytes", kernel_all_spill_stores(plan->before));
     bool is_static = plan->options.supply == SUPPLY_STATIC;
     json_set_figure(kernel, "dynamic_shared_bytes_per_warp", is_static ? 0 : plan->slab_bytes);
     json_set_figure(kernel, "static_shared_bytes_added",

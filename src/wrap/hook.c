@@ -24,15 +24,20 @@ static void write_string_literal(const char *text, Buffer *out) {
     buffer_puts(out, "\"");
 }
 
-void hook_write_bodies(const Optimized *optimized, Buffer *out) {
+void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out) {
     int ptx_arch = 0;
     arch_parse_name(optimized->module->target, &ptx_arch, NULL);
     VEC_EACH (plan, &optimized->plans) {
         if (!plan_moves_anything(plan)) continue;
         buffer_puts(out, "    {");
+        Choice applied = plan_as_choice(arena, plan);
+        const Choice *asked = plan->options.choice;
         write_string_literal(plan->before->mangled, out);
+        buffer_puts(out, ", ");
+        write_string_literal(choice_text(arena, &applied), out);
         buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable,
-                      (int)plan->slab_bytes, plan->options.is_forced);
+                      (int)plan->slab_bytes, plan->options.is_forced && !(asked && asked->block));
+        buffer_printf(out, ", %d, %d", asked ? asked->block : 0, asked ? asked->carveout : -1);
         write_work(&plan->original, out);
         write_work(&plan->moved, out);
         buffer_puts(out, "},\n");

@@ -4,7 +4,7 @@
 #include "wrap/optimize.h"
 
 // An initialiser of KernfitBody for each kernel with a moved body.
-void hook_write_bodies(const Optimized *optimized, Buffer *out);
+void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out);
 
 // The whole hook, around initialisers from any number of architectures.
 void hook_write(Str bodies, Buffer *out);

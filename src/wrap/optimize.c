@@ -1,26 +1,31 @@
 #include "wrap/optimize.h"
 
+#include "base/demangle.h"
 #include "base/file.h"
 #include "place/rewrite.h"
 #include "ptx/parse.h"
+#include "render/terminal.h"
 
-static bool moves_anything(const Optimized *result) {
+static bool changes_anything(const Optimized *result) {
     VEC_EACH (plan, &result->plans)
-        if (plan_moves_anything(plan)) return true;
+        if (plan_changes_anything(plan)) return true;
     return false;
 }
 
 static const char *find_regression(const Plan *plan, const Kernel *after) {
     const Kernel *before = plan->before;
     if (!after) return "the kernel was missing after the rewrite";
+    if (kernel_largest_block(after) < kernel_largest_block(before))
+        return "the rewrite lowered the largest block";
+    // What these do to spills and occupancy was measured.
+    if (plan->register_cap || plan->spills_to_shared) return NULL;
     // Each body has its own spill instructions.
     int bodies = plan_keeps_original(plan) ? 2 : 1;
     if (kernel_all_spill_stores(after) > bodies * kernel_all_spill_stores(before) ||
         kernel_all_spill_loads(after) > bodies * kernel_all_spill_loads(before) ||
         after->frame_bytes > before->frame_bytes)
         return "the rewrite added spills";
-    if (kernel_largest_block(after) < kernel_largest_block(before))
-        return "the rewrite lowered the largest block";
+
     if (after->registers > before->registers && after->registers > plan->register_limit)
         return "the rewrite took registers that cost occupancy";
     // ptxas would then be free to fuse through it.
@@ -44,6 +49,21 @@ static void retreat(Arena *arena, Plan *plan, const char *reason) {
     plan_kernel(arena, plan->analysis, plan->before, &options, plan);
 }
 
+static const Choice *matching_choice(Arena *arena, const Choices *choices, const Kernel *kernel,
+                                     const PtxFunction *function) {
+    const Choice *choice = choices_find(choices, kernel->mangled, kernel->arch);
+    const char *problem = NULL;
+    VEC_EACH (other, choices)
+        if (!choice && strcmp(other->mangled, kernel->mangled) == 0)
+            problem = arena_printf(arena, "is for sm_%d, not sm_%d", other->arch, kernel->arch);
+    if (choice && choice->code != choice_fingerprint(function))
+        problem = "was measured before the kernel changed";
+    if (problem)
+        note("the plan's entry for %s %s, and is ignored",
+             terminal_safe(arena, demangle(arena, kernel->mangled)), problem);
+    return problem ? NULL : choice;
+}
+
 static void plan_module(Arena *arena, const Cubin *before, const PlanOptions *options, Optimized *result) {
     const PtxModule *module = result->module;
     const Kernel **kernels = ARENA_ARRAY(arena, const Kernel *, module->functions.count);
@@ -55,9 +75,13 @@ static void plan_module(Arena *arena, const Cubin *before, const PlanOptions *op
         if (!kernels[index] || !module->functions.items[index].is_defined) continue;
         Analysis *analysis = ARENA_NEW(arena, Analysis);
         *analysis = (Analysis){.module = module, .function = &module->functions.items[index]};
-        if (kernels[index]->frame_bytes > 0) ptx_analyse(arena, module, analysis->function, analysis);
+        PlanOptions own = *options;
+        if (options->choices)
+            own.choice = matching_choice(arena, options->choices, kernels[index], analysis->function);
+        if (kernels[index]->frame_bytes > 0 || own.choice)
+            ptx_analyse(arena, module, analysis->function, analysis);
         Plan plan;
-        plan_kernel(arena, analysis, kernels[index], options, &plan);
+        plan_kernel(arena, analysis, kernels[index], &own, &plan);
         VEC_PUSH(arena, &result->plans, plan);
     }
 }
@@ -69,7 +93,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
     const char *ptx_path = arena_printf(arena, "%s.ptx", stem),
                *cubin_path = arena_printf(arena, "%s.cubin", stem);
     // Each round that is rejected takes a step back, and a plan has only three to take.
-    while (moves_anything(result)) {
+    while (changes_anything(result)) {
         Str ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
         if (!file_write(ptx_path, ptx_bare(ptx), error)) return false;
         Cubin after;
@@ -77,7 +101,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
         bool assembles = ptxas_assemble(arena, ptxas, ptx_path, cubin_path, &after, &complaint),
              is_accepted = true;
         VEC_EACH (plan, &result->plans) {
-            if (!plan_moves_anything(plan)) continue;
+            if (!plan_changes_anything(plan)) continue;
             const char *reason =
                 assembles ? find_regression(plan, cubin_find_kernel(&after, plan->before->mangled))
                           : arena_printf(arena, "the rewrite did not assemble (%s)", complaint.message);

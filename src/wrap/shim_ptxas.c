@@ -38,7 +38,7 @@ static bool replace_cubin(Shim *shim, const Optimized *optimized, const char *cu
         !file_write(cubin_path, cubin, error))
         return false;
     Buffer bodies = {0};
-    hook_write_bodies(optimized, &bodies);
+    hook_write_bodies(shim->arena, optimized, &bodies);
     outcome->bodies = buffer_finish(&bodies, shim->arena).data;
     outcome->rewritten_ptx = optimized->ptx_path;
     return write_portable_ptx(shim->arena, optimized, error);
@@ -60,7 +60,8 @@ bool shim_improve(Shim *shim, const Ptxas *ptxas, const char *ptx_path, const ch
     // Saved at once, so that after a failure below the fatbinary shim does not try the same again.
     if (!workspace_save_outcome(arena, workspace, cubin_path, &outcome, error)) return false;
     bool lacks_spills = false;
-    if (!has_frame(&before, &lacks_spills) && !workspace->wants_decisions) return true;
+    if (!has_frame(&before, &lacks_spills) && !workspace->wants_decisions && !workspace->options.choices)
+        return true;
 
     const char *stem = workspace_stem(arena, workspace, cubin_path);
     Str text;

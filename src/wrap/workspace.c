@@ -43,9 +43,9 @@ static bool link_shims(Arena *arena, const Workspace *workspace, Error *error) {
 
 bool workspace_create(Arena *arena, Workspace *workspace, Error *error) {
     if (!temp_folder_create(arena, &workspace->folder, error)) return false;
-    const char *settings[] = {workspace->tool_path,
-                              workspace->options.is_forced ? placement_name(workspace->options.forced) : "",
-                              workspace->wants_decisions ? "decisions" : ""};
+    const char *settings[] = {
+        workspace->tool_path, workspace->options.is_forced ? placement_name(workspace->options.forced) : "",
+        workspace->wants_decisions ? "decisions" : "", workspace->plan_path ? workspace->plan_path : ""};
     if (link_shims(arena, workspace, error) &&
         save_fields(path_in(arena, workspace, "settings"), settings, COUNT_OF(settings), error))
         return true;
@@ -55,13 +55,16 @@ bool workspace_create(Arena *arena, Workspace *workspace, Error *error) {
 
 bool workspace_open(Arena *arena, Workspace *workspace, Error *error) {
     *workspace = (Workspace){.folder = getenv(WORKSPACE_VARIABLE), .options.supply = SUPPLY_HOOK};
-    const char *settings[3];
+    const char *settings[4];
     if (!load_fields(arena, path_in(arena, workspace, "settings"), settings, COUNT_OF(settings), error))
         return false;
     workspace->tool_path = settings[0];
     workspace->options.is_forced = placement_parse(settings[1], &workspace->options.forced);
     workspace->wants_decisions = *settings[2];
-    return true;
+    if (!*settings[3]) return true;
+    Choices *choices = ARENA_NEW(arena, Choices);
+    workspace->options.choices = choices;
+    return choices_read(arena, settings[3], choices, error);
 }
 
 void workspace_remove(const Workspace *workspace) {

@@ -10,6 +10,7 @@ typedef struct {
     const char *folder;
     const char *tool_path; // PATH as nvcc would have had it
     PlanOptions options;
+    const char *plan_path; // or NULL
     bool wants_decisions;
 } Workspace;
 

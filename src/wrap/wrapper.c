@@ -2,13 +2,17 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "runtime/tune_protocol.h"
 #include "toolchain/dryrun.h"
 #include "wrap/decisions.h"
+#include "wrap/depfile.h"
 #include "wrap/workspace.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { CANNOT_RUN = 2 };
 
@@ -41,6 +45,19 @@ static Process plain_process(Arena *arena, const Compilation *compilation) {
     return process;
 }
 
+// With its sources, so that the tuner can have them compiled again.
+static void report_to_tuner(Arena *arena, const Compilation *compilation, const json_t *document) {
+    json_t *copy = json_deep_copy(document), *sources = json_set_array(copy, "sources");
+    VEC_EACH (argument, &compilation->arguments) {
+        const char *ending = strrchr(*argument, '.');
+        char path[PATH_MAX];
+        if (ending && str_in(str_of(ending), ".cu .cpp .cc .cxx .c") && realpath(*argument, path))
+            json_array_append_new(sources, json_text(path));
+    }
+    json_save(copy, arena_printf(arena, "%s/%d" TUNE_BUILD_ENDING, getenv(TUNE_VARIABLE), (int)getpid()),
+              &(Error){0});
+}
+
 // Releases `kernels`. `passed_through` is NULL, or why nothing was looked at.
 static void report(Arena *arena, const Compilation *compilation, json_t *kernels,
                    const char *passed_through) {
@@ -49,6 +66,7 @@ static void report(Arena *arena, const Compilation *compilation, json_t *kernels
     json_object_set_new(document, "kernels", kernels);
     json_set_text(document, "passed_through", passed_through);
     Error error;
+    if (getenv(TUNE_VARIABLE) && !passed_through) report_to_tuner(arena, compilation, document);
     if (!compilation->json_path)
         json_decref(document);
     else if (!json_save(document, compilation->json_path, &error))
@@ -152,6 +170,9 @@ static ProcessResult run_wrapped(Arena *arena, const Compilation *compilation, c
         report(arena, compilation, json_array(), "the build failed with our changes");
         return (ProcessResult){0};
     }
+    // The tuner's trial plans are gone by the next build.
+    bool lists_plan = result.status == 0 && compilation->plan_path && !getenv(TUNE_TRIAL_VARIABLE);
+    if (lists_plan && !depfiles_add(arena, run, compilation->plan_path, &error)) note("%s", error.message);
     json_t *kernels = json_array();
     if (result.status == 0) workspace_collect_decisions(arena, workspace, kernels);
     if (process_pending_signal())
@@ -179,7 +200,9 @@ int wrapper_run(Arena *arena, const Compilation *compilation) {
                                         : own_path   ? own_path
                                                      : "",
                            .options = compilation->options,
-                           .wants_decisions = compilation->prints_remarks || compilation->json_path};
+                           .plan_path = compilation->plan_path,
+                           .wants_decisions = compilation->prints_remarks || compilation->json_path ||
+                                              getenv(TUNE_VARIABLE)};
     process_defer_signals();
     if (!workspace_create(arena, &workspace, &error)) {
         process_resume_signals();

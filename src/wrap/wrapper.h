@@ -8,6 +8,7 @@ typedef struct {
     PlanOptions options;
     bool prints_remarks;
     const char *json_path; // or NULL
+    const char *plan_path; // absolute, or NULL
 } Compilation;
 
 // Returns the compiler's exit status, or dies of the signal that it died of.

@@ -142,3 +142,16 @@ typedef struct {
     int magic, version;
     const void *fatbin;
 } FatbinWrapper;
+
+enum { ACTIVITY_KERNEL = 10 }; // of kernels that may run side by side
+
+// How CUPTI's record of a kernel begins, in every version of it.
+typedef struct {
+    int kind;
+    unsigned char settings[12];
+    uint64_t start, end, completed;
+    uint32_t device, context, stream;
+    int32_t grid[3], block[3];
+    unsigned char memory_and_ids[28];
+    const char *name;
+} KernelActivity;

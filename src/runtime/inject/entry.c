@@ -1,4 +1,6 @@
 // The CUDA driver loads the library that CUDA_INJECTION64_PATH names, and calls this, inside cuInit.
+#include "../tune_protocol.h"
+#include "activity.h"
 #include "callbacks.h"
 #include "driver.h"
 #include "journal.h"
@@ -22,6 +24,10 @@ static void start(void) {
         return;
     }
     driver_bind();
+    if (getenv(TUNE_VARIABLE)) {
+        activity_start(folder);
+        return;
+    }
     Event event;
     event_begin(&event, "process");
     event_number(&event, "pid", getpid());

@@ -15,6 +15,7 @@ static struct {
     int (*enable)(uint32_t enabled, Handle subscriber, int domain, uint32_t id);
     int (*callback_name)(int domain, uint32_t id, const char **name);
     Handle subscriber;
+    void *library;
 } cupti;
 
 typedef struct {
@@ -39,6 +40,7 @@ static bool try_library(Search *search, const char *path, int flags) {
         bind_function(library, "cuptiGetCallbackName", &cupti.callback_name) &&
         bind_function(library, "cuptiGetResultString", &result_name)) {
         int result = cupti.subscribe(&cupti.subscriber, search->callback, NULL);
+        cupti.library = library;
         search->is_subscribed = result == 0;
         search->is_taken = result == PROFILER_IS_TAKEN;
         if (result_name(result, &problem) != 0) problem = "it refused";
@@ -110,6 +112,10 @@ bool cupti_subscribe(Callback *callback) {
     event_number(&event, "driver", version);
     event_finish(&event, event_key(&event));
     return false;
+}
+
+void *cupti_library(void) {
+    return cupti.library;
 }
 
 bool cupti_enable(int domain, uint32_t id, bool enabled) {

@@ -8,6 +8,8 @@ typedef void Callback(void *unused, int domain, uint32_t id, const void *data);
 
 // A failure is recorded as a "blind" event.
 bool cupti_subscribe(Callback *callback);
+// The one that was subscribed to, as dlopen gave it.
+void *cupti_library(void);
 bool cupti_enable(int domain, uint32_t id, bool enabled);
 // NULL for an id that is not in use.
 const char *cupti_callback_name(int domain, uint32_t id);

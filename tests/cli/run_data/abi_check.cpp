@@ -154,3 +154,10 @@ int main() {
            !result_is_fault(CUDA_ERROR_ASSERT) || !result_is_fault(CUDA_ERROR_LAUNCH_FAILED) ||
            result_is_fault(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) || result_is_fault(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
+
+VALUE(ACTIVITY_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+MEMBER(KernelActivity, kind, CUpti_ActivityKernel9, kind)
+MEMBER(KernelActivity, start, CUpti_ActivityKernel9, start)
+MEMBER(KernelActivity, end, CUpti_ActivityKernel9, end)
+AT(KernelActivity, block, CUpti_ActivityKernel9, blockX)
+MEMBER(KernelActivity, name, CUpti_ActivityKernel9, name)

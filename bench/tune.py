@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Tunes each workload, builds it with its plan, and times that beside plain nvcc in fresh runs.
+
+Usage: bench/tune.py [--kernfit PATH] [--build] [NAME...]    NAME may also be moment_matrix, which spills.
+"""
+import argparse
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from workloads import WORKLOADS, gpu
+
+
+def timed(program: Path) -> tuple[float, str]:
+    fields = dict(field.split("=") for field in subprocess.check_output([program], text=True).split())
+    return float(fields["ms"]), fields["checksum"]
+
+
+def tune(kernfit: str, nvcc: list[str], folder: Path, rebuilds: bool) -> tuple[float, bool, str]:
+    """The speed-up, whether the checksums agree, and the runs that tuning took with what it chose."""
+    plain, tuned, plan = folder / "plain", folder / "tuned", folder / "kernfit.plan"
+    build = [kernfit, *nvcc, "-o", str(tuned)]
+    with subprocess.Popen([*nvcc, "-o", plain]):
+        subprocess.run(build, check=True)
+    log = subprocess.check_output([kernfit, "tune", "-o", str(plan), *["--build", shlex.join(build)] * rebuilds, tuned],
+                                  text=True, stderr=subprocess.DEVNULL)
+    if not rebuilds:
+        subprocess.run([kernfit, "--plan", str(plan), *build[1:]], check=True)
+    (before, wanted), (after, got) = timed(plain), timed(tuned)
+    found = [*re.findall(r"\d+ runs|^rejected.*", log, re.MULTILINE), *re.findall(r"arrays=.*", plan.read_text())]
+    return before / after, wanted == got, ", ".join(found)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernfit", default="build/kernfit")
+    parser.add_argument("--build", action="store_true", help="also search the choices that need a build")
+    parser.add_argument("names", nargs="*", default=sorted(path.stem for path in WORKLOADS.glob("*.cu")))
+    arguments = parser.parse_args()
+    card, arch = gpu()
+    print(f"{card}: speed-up over plain nvcc after tuning")
+    results = []
+    for name in arguments.names:
+        source = next(WORKLOADS.parent.glob(f"*/{name}.cu"))
+        with tempfile.TemporaryDirectory() as folder:
+            gain, agree, found = tune(arguments.kernfit, ["nvcc", f"-arch={arch}", str(source)], Path(folder),
+                                      arguments.build)
+        print(f"{name:16}{gain:7.2f}  checksums {'equal' if agree else 'DIFFER'}  {found}", flush=True)
+        results.append((gain, agree))
+    print(f"{'geometric mean':16}{statistics.geometric_mean([gain for gain, _ in results]):7.2f}")
+    return 0 if all(agree for _, agree in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

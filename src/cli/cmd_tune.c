@@ -1,0 +1,61 @@
+#include "cli/command.h"
+#include "tune/tune.h"
+
+#include <stdlib.h>
+
+extern const Command command_tune;
+
+static bool read_seconds(const char *text, double *seconds) {
+    char *end = NULL;
+    *seconds = strtod(text, &end);
+    return end != text && !*end && *seconds > 0;
+}
+
+static int run(int argc, char **argv) {
+    static const struct option options[] = {
+        {"build", required_argument, NULL, 'b'},   {"check", required_argument, NULL, 'c'},
+        {"output", required_argument, NULL, 'o'},  {"budget", required_argument, NULL, 'B'},
+        {"timeout", required_argument, NULL, 'T'}, {0}};
+    TuneOptions tuning = {.plan_path = "kernfit.plan", .budget = 600};
+    int option = 0;
+    while ((option = next_option(&command_tune, argc, argv, "+o:", options)) >= 0) {
+        if (option == 'b') tuning.build = optarg;
+        if (option == 'c') tuning.check = optarg;
+        if (option == 'o') tuning.plan_path = optarg;
+        if ((option == 'B' || option == 'T') &&
+            !read_seconds(optarg, option == 'B' ? &tuning.budget : &tuning.time_limit))
+            return usage_error(&command_tune, "'%s' is not a number of seconds", optarg);
+    }
+    if (option != OPTIONS_END) return options_exit_status(option);
+    if (optind == argc) return usage_error(&command_tune, "name the program to run");
+    Arena arena = {0};
+    for (int i = optind; i < argc; i++) VEC_PUSH(&arena, &tuning.command, argv[i]);
+    Error error;
+    bool done = tune(&arena, &tuning, &error);
+    if (!done) note("%s", error.message);
+    arena_free(&arena);
+    return done ? EXIT_FINE : EXIT_CANNOT_TELL;
+}
+
+const Command command_tune = {
+    .name = "tune",
+    .summary = "measure the choices on your own program, and write a plan",
+    .help = "Usage: kernfit tune [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
+            "\n"
+            "Times each kernel of a program that 'kernfit nvcc' built, with its original and its moved\n"
+            "body and several carve-outs, in at most 15 runs. The plan names the winners; the original\n"
+            "wins ties. It needs a GPU and CUPTI.\n"
+            "\n"
+            "Options:\n"
+            "  --build COMMAND    rebuild with this shell command, to also try each array's placement,\n"
+            "                     register caps and spilling to shared memory\n"
+            "  --check COMMAND    must succeed after each run; $KERNFIT_STDOUT names the run's output\n"
+            "  -o, --output FILE  the plan (default: kernfit.plan); its other entries are kept\n"
+            "  --budget SECONDS   start nothing new after this long (default: 600)\n"
+            "  --timeout SECONDS  a run that takes longer has hung (default: 10 times the first, plus 10)\n"
+            "\n"
+            "Example:\n"
+            "  kernfit tune --build 'make NVCC=\"kernfit nvcc\"' -- ./app input.dat\n"
+            "  kernfit --plan kernfit.plan nvcc -arch=sm_90 app.cu -o app\n",
+    .run = run,
+};

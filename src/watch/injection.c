@@ -1,0 +1,54 @@
+#include "watch/injection.h"
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "runtime/inject/protocol.h"
+#include "watch/cupti_paths.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
+
+static bool find_library(Arena *arena, const char **path, Error *error) {
+    char self[PATH_MAX];
+    if (!realpath("/proc/self/exe", self))
+        return FAIL(error, "cannot tell where kernfit is: /proc is missing");
+    const char *folder = path_folder(arena, self);
+    *path = arena_printf(arena, "%s/" INJECT_LIBRARY, folder);
+    if (!file_exists(*path)) *path = arena_printf(arena, "%s/../lib/kernfit/" INJECT_LIBRARY, folder);
+    return file_exists(*path) ||
+           FAIL(error, "cannot find " INJECT_LIBRARY ", which belongs in %s or in %s/../lib/kernfit", folder,
+                folder);
+}
+
+static bool check_environment(Error *error) {
+    const char *other = getenv(INJECTION_VARIABLE), *chosen = getenv(INJECT_ONLY_CUPTI_VARIABLE);
+    if (other && *other)
+        return FAIL(error,
+                    "another profiler is already attached (" INJECTION_VARIABLE
+                    " is %s), and CUDA takes only one; "
+                    "run kernfit outside it, or unset that variable",
+                    other);
+    return !chosen || !*chosen || (*chosen == '/' && file_exists(chosen)) ||
+           FAIL(error, INJECT_ONLY_CUPTI_VARIABLE " must be the full path of a libcupti.so, and '%s' is not",
+                chosen);
+}
+
+static const char *cupti_variable(Arena *arena, const char *program) {
+    Buffer text = {0};
+    buffer_puts(&text, INJECT_CUPTI_VARIABLE "=");
+    StringVec paths = cupti_paths(arena, program);
+    VEC_EACH (path, &paths) buffer_printf(&text, "%s%s", path == paths.items ? "" : ":", *path);
+    return buffer_finish(&text, arena).data;
+}
+
+bool injection_variables(Arena *arena, const char *program, const char *folder, StringVec *variables,
+                         Error *error) {
+    const char *library = NULL;
+    if (!check_environment(error) || !find_library(arena, &library, error)) return false;
+    VEC_PUSH(arena, variables, cupti_variable(arena, program));
+    VEC_PUSH(arena, variables, arena_printf(arena, INJECTION_VARIABLE "=%s", library));
+    VEC_PUSH(arena, variables, arena_printf(arena, INJECT_RECORDS_VARIABLE "=%s", folder));
+    return true;
+}

@@ -1,0 +1,101 @@
+"""The wrapper follows a plan file, and `tune --build` makes one."""
+import json
+import sys
+
+import pytest
+
+SOURCE = """extern "C" __global__ void two(const int *in, int *out, int n) {
+    int a[40] = {}, b[40] = {};
+    for (int i = 0; i < n; i++) a[in[i * 128 + threadIdx.x] % 40]++, b[in[i + threadIdx.x] % 40] += i;
+    out[threadIdx.x] = a[n % 40] * b[n % 39];
+}
+extern "C" __global__ void escapes(int **out, int n) {
+    int a[99]; a[n] = n; *out = a; __syncthreads(); out[1][0] = a[n / 2];
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, root, kernfit, nvcc):
+    """A folder with a.cu, and the start of a matching entry for each of its kernels."""
+    folder = tmp_path_factory.mktemp("plan")
+    (folder / "a.cu").write_text(SOURCE + (root / "tests" / "why" / "moment_matrix.cu").read_text())
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=folder)
+    kernels = json.loads((folder / "out.json").read_text())["kernels"]
+    return folder, {kernel["mangled"]: kernel["plan_entry"].split(" arrays=")[0] for kernel in kernels}
+
+
+@pytest.fixture
+def build(project, kernfit, nvcc):
+    """Returns stderr, what was applied to each kernel, and each kernel's figures."""
+    def build_with(text, *flags):
+        folder = project[0]
+        (folder / "my plan").write_bytes(("\ufeffkernfit-plan 1\n" + text).replace("\n", "\r\n").encode())
+        done = kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", *flags, "-c", "a.cu", cwd=folder,
+                       env={"KERNFIT_PLAN": "my plan"})
+        applied = {kernel["mangled"]: kernel["plan_entry"].split(" arrays=")[1]
+                   for kernel in json.loads((folder / "out.json").read_text())["kernels"]}
+        figures = json.loads(kernfit("report", "--json", "a.o", cwd=folder).stdout)["kernels"]
+        return done.stderr, applied, {kernel["mangled"]: kernel for kernel in figures}
+    return build_with
+
+
+def test_a_plan_is_followed_within_the_safety_rules(project, build):
+    folder, heads = project
+    notes, applied, figures = build(f"{heads['two']} block=128 arrays=local,shared carveout=57 # why\n"
+                                    f"{heads['escapes']} arrays=shared\n{heads['moment_matrix']} registers=200\n",
+                                    "-MD", "-MP", "-lineinfo")
+    assert notes == ""
+    assert applied == {"two": "local,shared", "escapes": "local", "moment_matrix": "local registers=64"}
+    assert (figures["moment_matrix"]["registers"], figures["moment_matrix"]["max_block"]) == (64, 1024)
+    rule, *others = (folder / "a.d").read_text().replace("\\\n", "").splitlines()
+    assert rule.endswith(f"{folder}/my\\ plan") and f"{folder}/my\\ plan:" in others
+
+
+def test_the_original_drops_the_second_body_and_spills_can_go_to_shared_memory(project, build):
+    folder, heads = project
+    _, applied, figures = build(f"{heads['two']} arrays=local\n{heads['moment_matrix']} spills=shared\n")
+    assert applied["two"] == "local" and b"KERNFIT_DISABLE" not in (folder / "a.o").read_bytes()
+    assert figures["moment_matrix"]["shared_bytes"] > 0
+
+
+def test_a_stale_entry_is_ignored_with_a_note(project, build):
+    heads = project[1]
+    notes, applied, _ = build("kernel two arch=sm_90 code=00000000 arrays=local\n"
+                              f"{heads['moment_matrix'].replace('sm_90', 'sm_80')} registers=64\n"
+                              "kernel elsewhere arch=sm_90 code=00000000\n")
+    assert sorted(notes.splitlines()) == [
+        "kernfit: the plan's entry for moment_matrix is for sm_80, not sm_90, and is ignored",
+        "kernfit: the plan's entry for two was measured before the kernel changed, and is ignored"]
+    assert (applied["two"], applied["moment_matrix"]) == ("shared,shared", "local")
+
+
+@pytest.mark.parametrize("text, message", [
+    ("", "p:1: the plan is empty"), ("kernfit-plan 2\n", "p:1: this kernfit reads plans of version 1, not 2"),
+    ("kernfit-plan 1\n\nkernal k\n", "p:3: expected 'kernel NAME"),
+    ("kernfit-plan 1\nkernel k arch=sm_90\n", "p:2: an entry needs both arch and code"),
+    ("kernfit-plan 1\nkernel k arrays=fast\n", "p:2: 'fast' is not local"),
+    ("kernfit-plan 1\nkernel k carveout=101\n", "p:2: carveout takes a number from 0 to 100"),
+    ("kernfit-plan 1\nkernel k speed=9\n", "p:2: unknown field 'speed'"),
+    ("kernfit-plan 1\n" + "kernel k arch=sm_90 code=00000000\n" * 2, "p:3: this kernel already has an entry")])
+def test_a_malformed_plan_is_an_error_with_its_line(kernfit, tmp_path, text, message):
+    (tmp_path / "p").write_text(text)
+    assert message in kernfit("--plan", "p", "nvcc", "a.cu", status=2, cwd=tmp_path).stderr
+
+
+def test_tuning_rebuilds_a_project_and_leaves_it_built_with_the_plan(kernfit, kernfit_path, run, nvcc, tmp_path):
+    (tmp_path / "a.cu").write_text(SOURCE)
+    (tmp_path / "Makefile").write_text(f'a.o: a.cu\n\t"{kernfit_path}" --json-out out.json "{nvcc}" -MMD -c a.cu\n'
+                                       "-include a.d\n")
+    # Fastest with only its second array moved.
+    (tmp_path / "app.py").write_text("""import json, os
+[entry] = [k["plan_entry"] for k in json.load(open("out.json"))["kernels"] if k["name"] == "two"]
+is_best = entry.endswith("arrays=local,shared") and os.environ["KERNFIT_DISABLE"] == "0"
+print("two 128", 5 if is_best else 9, file=open(os.environ["KERNFIT_TUNE"] + "/1.times", "w"))
+""")
+    run("make", cwd=tmp_path)
+    kernfit("tune", "--build", "make", "--", sys.executable, "-S", "app.py", cwd=tmp_path)
+    assert (tmp_path / "kernfit.plan").read_text().endswith(" block=128 arrays=local,shared\n")
+    assert "arrays=local,shared" in (tmp_path / "out.json").read_text()
+    assert "kernfit.plan" in (tmp_path / "a.d").read_text()
+    run("make", "--question", cwd=tmp_path)
