@@ -1,6 +1,7 @@
 // Whether `kernfit nvcc` would move a variable, by asking its own planner and its launch hook's model.
 #include "explain/advice.h"
 
+#include "place/predict.h"
 #include "render/terminal.h"
 
 // The hook decides at each launch, so a size that the user did not state is only a first guess.

@@ -3,12 +3,12 @@
 #include "gpu/occupancy.h"
 #include "place/cells.h"
 #include "place/hazards.h"
+#include "place/predict.h"
 #include "place/rounding.h"
 #include "place/table.h"
 #include "place/work.h"
 #include "ptx/calls.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -16,10 +16,6 @@ enum {
     WORKING_REGISTERS = 6,
     REGISTERS_FOR_ANY_BLOCK = 64,
     FIRST_TOOLKIT_TO_SPILL_TO_SHARED = 130,
-    // The launch that a plan is judged by, since the real one is not known yet.
-    TYPICAL_SM_COUNT = 100,
-    TYPICAL_L2_BYTES = 40 << 20,
-    TYPICAL_BLOCKS = 100000,
 };
 
 typedef struct {
@@ -31,7 +27,6 @@ typedef struct {
     Arena *arena;
     Plan *plan;
     const Analysis *analysis;
-    const Arch *arch;
     KernfitWork outside_frame;
     bool *promoted, *unrolled;
     int64_t registers_taken;
@@ -71,64 +66,6 @@ static KernfitWork total_work(const Planner *planner) {
     for (int object = 0; object < object_count(planner->plan); object++)
         work_add_object(&work, planner->analysis, object, &planner->plan->objects[object]);
     return work;
-}
-
-static KernfitChoice predict_on(const Plan *plan, const Arch *arch, int block_threads) {
-    KernfitDevice device = {TYPICAL_SM_COUNT,    TYPICAL_L2_BYTES,      arch->shared_per_sm,
-                            arch->shared_opt_in, arch->shared_reserved, arch->number >= 70};
-    KernfitLaunch launch = {
-        .warps = (block_threads + WARP_SIZE - 1) / WARP_SIZE,
-        .blocks = TYPICAL_BLOCKS,
-        .blocks_per_sm = occupancy_of(arch, kernel_footprint(plan->before), block_threads).blocks_per_sm,
-        .static_shared = (int)fmax(0, (double)plan->before->shared_bytes),
-        .fixed_carveout = -1};
-    // Without the hook nobody opts in to more memory, or sets a carve-out.
-    if (plan->options.supply == SUPPLY_STATIC) device.shared_per_block = arch->shared_per_block - 16;
-    if (plan->slab_bytes > device.shared_per_block) return (KernfitChoice){0, -1, 0};
-    launch.added_shared = kernfit_added_shared((int)plan->slab_bytes, launch.warps);
-    if (plan->options.supply != SUPPLY_HOOK)
-        launch.fixed_carveout =
-            (int)fmin(100, 100.0 * launch.blocks_per_sm *
-                               kernfit_block_bytes(&device, launch.static_shared + launch.added_shared) /
-                               device.shared_per_sm);
-    return kernfit_choose(&plan->original, &plan->moved, &device, &launch);
-}
-
-KernfitChoice plan_predict(const Plan *plan, int block_threads) {
-    const Arch *arch = arch_by_number(plan->before->arch);
-    return arch ? predict_on(plan, arch, block_threads) : (KernfitChoice){0, -1, 0};
-}
-
-static int known_block(const Plan *plan) {
-    int bound = plan->analysis->function->max_threads, stated = plan->options.block_threads;
-    return stated && (!bound || stated < bound) ? stated : bound;
-}
-
-typedef struct {
-    bool fits;    // for at least one of the likely launches
-    double worth; // the sum of log(gain) over them; where one would lose the hook runs the original, so it
-                  // adds 0
-} Score;
-
-static Score score(const Planner *planner) {
-    const Plan *plan = planner->plan;
-    int known = known_block(plan);
-    bool is_exact = plan->options.supply == SUPPLY_STATIC || plan->options.block_threads;
-    // Code for nvcc's default target mostly runs, from its PTX, on newer GPUs.
-    const Arch *archs[] = {planner->arch, plan->options.supply == SUPPLY_HOOK && planner->arch->number < 80
-                                              ? arch_by_number(90)
-                                              : NULL};
-    const int blocks[] = {known ? known : 256, is_exact ? 0 : 128, is_exact ? 0 : 32};
-    Score sum = {0};
-    for (size_t a = 0; a < COUNT_OF(archs) && archs[a]; a++) {
-        for (size_t b = 0; b < COUNT_OF(blocks); b++) {
-            double gain =
-                blocks[b] && (!known || blocks[b] <= known) ? predict_on(plan, archs[a], blocks[b]).gain : 0;
-            sum.fits |= gain > 0;
-            if (gain > KERNFIT_WORTHWHILE_GAIN) sum.worth += log(gain);
-        }
-    }
-    return sum;
 }
 
 static void place(Plan *plan, int object, Placement placement, const char *reason) {
@@ -204,7 +141,7 @@ static double object_cycles(const Analysis *analysis, int object, const ObjectPl
 // Only proposes it: choose_shared decides among all the candidates.
 static const char *try_shared(Planner *planner, int object) {
     Plan *plan = planner->plan;
-    if (plan->options.supply == SUPPLY_STATIC && !known_block(plan))
+    if (plan->options.supply == SUPPLY_STATIC && !plan_known_block(plan))
         return "the block size is not known (give --block, or use --dynamic)";
     const char *problem = rounding_hazard_in_memory(planner->arena, planner->analysis, object);
     if (problem) return problem;
@@ -270,13 +207,13 @@ static void choose_shared(Planner *planner) {
     if (planner->candidates.count)
         qsort(planner->candidates.items, planner->candidates.count, sizeof(Candidate), by_merit);
     plan->moved = total_work(planner);
-    double best = plan_moves_anything(plan) ? score(planner).worth : 0;
+    double best = plan_moves_anything(plan) ? plan_score(plan).worth : 0;
     size_t taken = 0;
     for (size_t i = 0; i < planner->candidates.count; i++) {
         int object = planner->candidates.items[i].object;
         place(plan, object, PLACE_SHARED, why_shared(planner, object));
         plan->moved = total_work(planner);
-        Score now = score(planner);
+        Score now = plan_score(plan);
         // The model can also gain by lowering occupancy alone, so that other arrays fit L1. That is too
         // doubtful.
         bool saves_work = busy_cycles(&plan->moved) < 0.9 * busy_cycles(&plan->original);
@@ -304,7 +241,7 @@ static void lay_out_slab(Plan *plan) {
         plan->objects[object].slab_offset = offset;
         offset += plan->objects[object].layout.warp_bytes;
     }
-    plan->static_warps = (known_block(plan) + WARP_SIZE - 1) / WARP_SIZE;
+    plan->static_warps = (plan_known_block(plan) + WARP_SIZE - 1) / WARP_SIZE;
 }
 
 static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
@@ -366,7 +303,6 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
     Planner planner = {.arena = arena,
                        .plan = plan,
                        .analysis = analysis,
-                       .arch = arch_by_number(before->arch),
                        .outside_frame = work_outside_frame(arena, analysis),
                        .promoted = ARENA_ARRAY(arena, bool, count),
                        .unrolled = ARENA_ARRAY(arena, bool, analysis->cfg.loops.count)};

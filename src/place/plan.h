@@ -72,7 +72,3 @@ Choice plan_as_choice(Arena *arena, const Plan *plan);
 
 // Leaves the kernel as it is, for this reason.
 void plan_abandon(Plan *plan, const char *reason);
-
-// What the launch hook would find for a large grid of such blocks, on a GPU of the kernel's architecture.
-// It runs the moved body if the gain is above KERNFIT_WORTHWHILE_GAIN.
-KernfitChoice plan_predict(const Plan *plan, int block_threads);
