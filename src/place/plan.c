@@ -266,7 +266,7 @@ static void apply_choice(Arena *arena, Plan *plan) {
         (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis)))
         return;
     int most = occupancy_most_registers(arch, kernel_largest_block(plan->before), 1);
-    if (choice->registers && most > 0)
+    if (choice->registers && most > 0 && !rounding_hazard_in_memory(arena, plan->analysis, NONE))
         plan->register_limit = plan->register_cap = choice->registers < most ? choice->registers : most;
     plan->spills_to_shared = choice->spills_to_shared &&
                              plan->before->toolkit >= FIRST_TOOLKIT_TO_SPILL_TO_SHARED &&

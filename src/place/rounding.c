@@ -280,14 +280,21 @@ static bool has_inner_loop_that_stays(const Analysis *analysis, int loop) {
     return false;
 }
 
+static IntVec blocks_of_accesses(Arena *arena, const Analysis *analysis, int object) {
+    IntVec blocks = {0};
+    VEC_EACH (index, &analysis->frame.objects.items[object].accesses)
+        VEC_PUSH(arena, &blocks, analysis->cfg.block_of[analysis->frame.accesses.items[*index].statement]);
+    return blocks;
+}
+
 const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, int object) {
     const Cfg *cfg = &analysis->cfg;
     bool *is_open = ARENA_ARRAY(arena, bool, cfg->loops.count),
          *may_vanish = ARENA_ARRAY(arena, bool, cfg->loops.count);
     IntVec loops = {0};
-    VEC_EACH (index, &analysis->frame.objects.items[object].accesses) {
-        int block = cfg->block_of[analysis->frame.accesses.items[*index].statement];
-        for (int loop = cfg->blocks.items[block].loop; loop != NONE; loop = cfg->loops.items[loop].parent) {
+    IntVec blocks = object == NONE ? cfg->order : blocks_of_accesses(arena, analysis, object);
+    VEC_EACH (b, &blocks) {
+        for (int loop = cfg->blocks.items[*b].loop; loop != NONE; loop = cfg->loops.items[loop].parent) {
             if (is_open[loop] || cfg->loops.items[loop].never_unrolls) continue;
             may_vanish[loop] = may_unroll_fully(analysis, loop);
             // With a run-time count, ptxas unrolls only innermost loops.

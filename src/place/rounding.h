@@ -17,7 +17,7 @@ bool has_fragile_arithmetic(const Analysis *analysis);
 bool rounding_depends_on_promotion(Arena *arena, const Analysis *analysis);
 
 // Changing an object's accesses changes the size of the loops around them, and with it how far ptxas
-// unrolls them. Returns why that could change a result, or NULL.
+// unrolls them. Returns why that could change a result, or NULL. NONE asks the same of every loop.
 const char *rounding_hazard_in_memory(Arena *arena, const Analysis *analysis, int object);
 
 // Returns why holding these objects in registers, with these loops unrolled, could change a result, or NULL.

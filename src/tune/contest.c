@@ -25,12 +25,16 @@ Candidate *contest_find(Arena *arena, const Contest *contest, const Choice *choi
     return NULL;
 }
 
-void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, double time) {
+static Candidate *find_or_add(Arena *arena, Contest *contest, const Choice *choice) {
     Candidate *candidate = contest_find(arena, contest, choice);
-    if (!candidate) {
-        VEC_PUSH(arena, &contest->candidates, (Candidate){.choice = *choice});
-        candidate = &contest->candidates.items[contest->candidates.count - 1];
-    }
+    if (candidate) return candidate;
+    VEC_PUSH(arena, &contest->candidates, (Candidate){.choice = *choice});
+    return &contest->candidates.items[contest->candidates.count - 1];
+}
+
+void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, double time) {
+    Candidate *candidate = find_or_add(arena, contest, choice);
+    if (candidate->is_rejected) return;
     // Kept in order.
     VEC_PUSH(arena, &candidate->times, time);
     for (size_t i = candidate->times.count - 1; i > 0 && candidate->times.items[i - 1] > time; i--) {
@@ -40,8 +44,8 @@ void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, doub
 }
 
 void contest_reject(Arena *arena, Contest *contest, const Choice *choice) {
-    Candidate *candidate = contest_find(arena, contest, choice);
-    if (candidate && !choice_is_original(choice)) candidate->times.count = 0;
+    if (!choice_is_original(choice))
+        *find_or_add(arena, contest, choice) = (Candidate){.choice = *choice, .is_rejected = true};
 }
 
 double candidate_median(const Candidate *candidate) {

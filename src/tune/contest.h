@@ -5,6 +5,7 @@
 typedef struct {
     Choice choice;
     VEC(double) times; // the kernel's total in each run, in nanoseconds
+    bool is_rejected;  // a run with it went wrong, so it has no times and gets none
 } Candidate;
 
 typedef struct {
@@ -19,7 +20,7 @@ bool choice_is_original(const Choice *choice);
 // NULL if that choice was never timed.
 Candidate *contest_find(Arena *arena, const Contest *contest, const Choice *choice);
 void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, double time);
-// Forgets a choice whose run went wrong.
+// Rules out, for good, a choice whose run went wrong.
 void contest_reject(Arena *arena, Contest *contest, const Choice *choice);
 
 // 0 if it has no times.

@@ -73,6 +73,14 @@ static bool run_announced(Tuner *tuner, int setting, Timings *timings, Error *er
 }
 
 // A run that goes wrong cannot be pinned on one kernel, so it rules out the choice of each.
+static void reject_run(Tuner *tuner, int setting, const Error *error) {
+    reject(tuner, describe(tuner, setting), error);
+    VEC_EACH (contest, &tuner->contests) {
+        Choice choice = choice_under(tuner, contest, setting);
+        if (!process_pending_signal()) contest_reject(tuner->arena, contest, &choice);
+    }
+}
+
 static bool try_setting(Tuner *tuner, int setting) {
     Timings timings;
     Error error;
@@ -81,11 +89,7 @@ static bool try_setting(Tuner *tuner, int setting) {
         record(tuner, setting, &timings);
         return true;
     }
-    reject(tuner, describe(tuner, setting), &error);
-    VEC_EACH (contest, &tuner->contests) {
-        Choice choice = choice_under(tuner, contest, setting);
-        if (!process_pending_signal()) contest_reject(tuner->arena, contest, &choice);
-    }
+    reject_run(tuner, setting, &error);
     return false;
 }
 
@@ -127,11 +131,13 @@ bool search_without_building(Tuner *tuner, Error *error) {
     if (tuner_must_stop(tuner)) return true;
     // Only now does the hook say which kernels have a moved body.
     bool moved_works = run_announced(tuner, RUN_MOVED, &moved, error);
-    if (!moved_works) reject(tuner, describe(tuner, RUN_MOVED), error);
     tuner->built = tuner_bodies_seen(tuner);
     start_contests(tuner, &original);
     record(tuner, RUN_ORIGINAL, &original);
-    if (moved_works) record(tuner, RUN_MOVED, &moved);
+    if (moved_works)
+        record(tuner, RUN_MOVED, &moved);
+    else
+        reject_run(tuner, RUN_MOVED, error);
     try_carveouts(tuner);
     repeat_until_clear(tuner, MOST_RUNS_OF_A_PROGRAM);
     return true;

@@ -110,6 +110,8 @@ bool tuner_run(Tuner *tuner, int setting, Timings *timings, Error *error) {
     ProcessResult result;
     double start = monotonic_seconds();
     if (!process_run(tuner->arena, &process, &result, error)) return false;
+    // A program that catches the signal may exit as usual, with half of its work done.
+    if (process_pending_signal()) return FAIL(error, "interrupted");
     Map places = {0};
     StringVec texts = tuner_collect(tuner, TUNE_TIMES_ENDING);
     *timings = (Timings){0};

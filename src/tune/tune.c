@@ -17,16 +17,12 @@ static double gain_of(const Contest *contest) {
     return best > 0 ? candidate_median(contest->candidates.items) / best : 1;
 }
 
-// A kernel for which nothing else was tried gets no entry, and so stays with the cost model.
-static bool was_contested(const Tuner *tuner, const Contest *contest) {
-    return contest->candidates.count > 1 || tuner->rejections.count;
-}
-
 // Entries for other kernels and architectures stay.
 static void add_winners(const Tuner *tuner, Choices *plan) {
     Arena *arena = tuner->arena;
     VEC_EACH (contest, &tuner->contests) {
-        if (!was_contested(tuner, contest)) continue;
+        // A kernel for which nothing else was tried gets no entry, and so stays with the cost model.
+        if (contest->candidates.count == 1) continue;
         Choice winner = contest_winner(contest)->choice;
         const char *name = terminal_safe(arena, demangle(arena, winner.mangled));
         winner.block = contest->threads;

@@ -12,7 +12,7 @@ static bool depfile_add(Arena *arena, const char *path, const char *prerequisite
         rule_end++;
     Buffer name = {0}, out = {0};
     for (const char *at = prerequisite; *at; at++)
-        buffer_printf(&name, "%s%c", *at == '$' ? "$" : strchr(" #", *at) ? "\\" : "", *at);
+        buffer_printf(&name, "%s%c", *at == '$' ? "$" : strchr(" #:", *at) ? "\\" : "", *at);
     Str escaped = buffer_finish(&name, arena), rest = str_drop(text, rule_end);
     buffer_printf(&out, "%.*s \\\n    %s%.*s", (int)rule_end, text.data, escaped.data, STR_ARG(rest));
     // Further rules are those of -MP, with which make survives a prerequisite that is gone.

@@ -58,6 +58,9 @@ static const Choice *matching_choice(Arena *arena, const Choices *choices, const
             problem = arena_printf(arena, "is for sm_%d, not sm_%d", other->arch, kernel->arch);
     if (choice && choice->code != choice_fingerprint(function))
         problem = "was measured before the kernel changed";
+    if (choice && function->max_threads && choice->block > function->max_threads)
+        problem = arena_printf(arena, "is for blocks of %d threads, which its bounds no longer allow",
+                               choice->block);
     if (problem)
         note("the plan's entry for %s %s, and is ignored",
              terminal_safe(arena, demangle(arena, kernel->mangled)), problem);

@@ -30,9 +30,9 @@ def build(project, kernfit, nvcc):
     """Returns stderr, what was applied to each kernel, and each kernel's figures."""
     def build_with(text, *flags):
         folder = project[0]
-        (folder / "my plan").write_bytes(("\ufeffkernfit-plan 1\n" + text).replace("\n", "\r\n").encode())
+        (folder / "my: plan").write_bytes(("\ufeffkernfit-plan 1\n" + text).replace("\n", "\r\n").encode())
         done = kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", *flags, "-c", "a.cu", cwd=folder,
-                       env={"KERNFIT_PLAN": "my plan"})
+                       env={"KERNFIT_PLAN": "my: plan"})
         applied = {kernel["mangled"]: kernel["plan_entry"].split(" arrays=")[1]
                    for kernel in json.loads((folder / "out.json").read_text())["kernels"]}
         figures = json.loads(kernfit("report", "--json", "a.o", cwd=folder).stdout)["kernels"]
@@ -49,7 +49,7 @@ def test_a_plan_is_followed_within_the_safety_rules(project, build):
     assert applied == {"two": "local,shared", "escapes": "local", "moment_matrix": "local registers=64"}
     assert (figures["moment_matrix"]["registers"], figures["moment_matrix"]["max_block"]) == (64, 1024)
     rule, *others = (folder / "a.d").read_text().replace("\\\n", "").splitlines()
-    assert rule.endswith(f"{folder}/my\\ plan") and f"{folder}/my\\ plan:" in others
+    assert rule.endswith(f"{folder}/my\\:\\ plan") and f"{folder}/my\\:\\ plan:" in others
 
 
 def test_the_original_drops_the_second_body_and_spills_can_go_to_shared_memory(project, build):

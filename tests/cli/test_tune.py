@@ -79,13 +79,22 @@ def test_a_candidate_that_goes_wrong_is_rejected(tune, fault, options, reason):
     assert f"rejected: moved bodies with a carve-out of 43%: {reason}" in done.stdout
 
 
+def test_a_candidate_that_failed_once_never_wins(tune):
+    done, plan = tune("""if (setting, run) == ("moved", 2): sys.exit(1)
+    return {"k": 9 if setting == "original" else 1 if setting == "moved" else 10}""")
+    assert plan["k"].endswith("arrays=local") and "rejected: moved bodies: the exit status" in done.stdout
+
+
 def test_the_budget_ends_the_search(tune, tmp_path):
     done, _ = tune("""time.sleep(0.2); return {"k": 1}""", "--budget", "0.1")
     assert "The time ran out" in done.stdout and (tmp_path / "runs").read_text() == "original\n"
 
 
 def test_an_interrupt_keeps_the_best_so_far(kernfit_path, tmp_path):
-    (tmp_path / "app.py").write_text(PROGRAM.format(body="""if setting == "71": time.sleep(60)
+    (tmp_path / "app.py").write_text(PROGRAM.format(body="""try:
+        if setting == "71": time.sleep(60)
+    except KeyboardInterrupt:
+        return {"k": 0.1}
     return {"k": 9 if setting == "original" else 2}"""))
     tuner = subprocess.Popen([kernfit_path, "tune", sys.executable, "app.py"], cwd=tmp_path, stdout=subprocess.PIPE,
                              stderr=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
