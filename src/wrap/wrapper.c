@@ -98,12 +98,31 @@ static const char *reason_not_to_wrap(const DryRun *run) {
     return NULL;
 }
 
+// For -arch=native, nvcc puts the folder that it was started from first in PATH, profile or not. So it
+// is then started through a link in ours. A script in front of it would not survive that.
+static const char *compiler_to_start(Arena *arena, const Compilation *compilation, const DryRun *run,
+                                     const Workspace *workspace) {
+    const char *home = dry_run_variable(run, "_HERE_"), *found = process_find(arena, compilation->compiler);
+    if (!home || !found || !str_starts_with(str_of(run->variables.items[0]), "PATH="))
+        return compilation->compiler;
+    char given[PATH_MAX], real[PATH_MAX];
+    const char *link = arena_printf(arena, "%s/nvcc", workspace->folder);
+    if (realpath(found, given) && realpath(arena_printf(arena, "%s/nvcc", home), real) &&
+        strcmp(given, real) == 0 && symlink(real, link) == 0 &&
+        symlink(arena_printf(arena, "%s/crt", home), arena_printf(arena, "%s/crt", workspace->folder)) == 0)
+        return link;
+    if (compilation->prints_remarks)
+        note("nothing is moved: with a script in front of nvcc, name the architecture instead of "
+             "-arch=native");
+    return compilation->compiler;
+}
+
 // With its profile, nvcc puts its own folder first in PATH. So it runs without one, and is given the
 // variables that the profile would have set.
 static Process wrapped_process(Arena *arena, const Compilation *compilation, const DryRun *run,
                                const Workspace *workspace) {
     Process process = {0};
-    VEC_PUSH(arena, &process.arguments, compilation->compiler);
+    VEC_PUSH(arena, &process.arguments, compiler_to_start(arena, compilation, run, workspace));
     if (!has_argument(compilation, "-noprof --dont-use-profile")) {
         const char *libdevice = dry_run_variable(run, "NVVMIR_LIBRARY_DIR"),
                    *top = dry_run_variable(run, "TOP");

@@ -117,6 +117,22 @@ def test_response_file_language_flag_and_odd_paths(placements, folder):
     (folder / "tmp" / "a b").rmdir()
 
 
+@pytest.mark.parametrize("toolkit", ["current", "older"])
+def test_the_native_architecture(wrap, run, nvcc, folder, toolkit):
+    if toolkit == "older":
+        nvcc = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+    (folder / "driver.c").write_text("""int cuInit(void) { return 0; }
+        int cuGetErrorName(void) { return 0; }
+        int cuDeviceGetCount(int *count) { return *count = 1, 0; }
+        int cuDeviceGet(int *device) { return *device = 0; }
+        int cuDeviceGetAttribute(int *value, int which) { return *value = which == 75 ? 8 : 9, 0; }""")
+    run("cc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1", cwd=folder)
+    done = wrap("-arch=native", "hot.cu", "main.cpp", "-o", "app", before=["--remarks"], compiler=nvcc,
+                env={"LD_LIBRARY_PATH": folder})
+    assert done.stderr.count("\n") == 1 and "(sm_89): an object of 160 B moves to shared" in done.stderr
+    assert HOOK_MARK in (folder / "app").read_bytes()
+
+
 def test_flags_from_the_environment(placements):
     variables = {"NVCC_PREPEND_FLAGS": "-ccbin g++ -O1", "NVCC_APPEND_FLAGS": "-arch sm_86"}
     assert placements(env=variables) == [("sm_86", "shared")]
