@@ -10,4 +10,4 @@ typedef struct {
 
 typedef VEC(SourceJob) SourceJobs;
 
-bool commands_choose(Session *session, const StringVec *paths, SourceJobs *jobs, Error *error);
+bool commands_choose(Inquiry *inquiry, const StringVec *paths, SourceJobs *jobs, Error *error);

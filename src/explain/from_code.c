@@ -4,13 +4,13 @@
 #include "gpu/image.h"
 #include "toolchain/locate.h"
 
-static void explain_unit(Session *session, Unit *unit) {
+static void explain_unit(Inquiry *inquiry, Unit *unit) {
     Program program = {.code = &unit->code};
     VEC_PUSH(&unit->arena, &program.units, unit);
-    program_explain(session, &program);
+    program_explain(inquiry, &program);
 }
 
-static void assemble_and_explain(Session *session, Unit *unit, Str ptx) {
+static void assemble_and_explain(Inquiry *inquiry, Unit *unit, Str ptx) {
     Error error;
     bool is_parsed = unit_set_ptx(unit, ptx, &error);
     int number = 0;
@@ -20,19 +20,19 @@ static void assemble_and_explain(Session *session, Unit *unit, Str ptx) {
     if (is_parsed && !unit->arch)
         is_parsed = FAIL(&error, "%s names no .target; choose one with --arch", unit->input);
     if (is_parsed && unit_assemble(unit, ptx, NULL, &unit->code, &error))
-        explain_unit(session, unit);
+        explain_unit(inquiry, unit);
     else
-        session_fail(session, unit->complaint, &error);
+        inquiry_fail(inquiry, unit->complaint, &error);
 }
 
-void explain_ptx(Session *session, const char *path, Str text) {
-    Unit unit = {.input = path, .arch = session->options->arch, .ptxas_flags = session->options->flags};
-    assemble_and_explain(session, &unit, text);
+void explain_ptx(Inquiry *inquiry, const char *path, Str text) {
+    Unit unit = {.input = path, .arch = inquiry->options->arch, .ptxas_flags = inquiry->options->flags};
+    assemble_and_explain(inquiry, &unit, text);
     arena_free(&unit.arena);
 }
 
 typedef struct {
-    Session *session;
+    Inquiry *inquiry;
     const Container *container;
     Unpacker unpacker;
     int arch;
@@ -92,9 +92,9 @@ static void explain_linked(Reader *reader, Unit *linked) {
         Unit *first = all.units.items[i];
         all.units.items[i] = all.units.items[0];
         all.units.items[0] = first;
-        program_explain(reader->session, &all);
+        program_explain(reader->inquiry, &all);
     }
-    if (!is_covered) explain_unit(reader->session, linked);
+    if (!is_covered) explain_unit(reader->inquiry, linked);
     VEC_EACH (unit, &all.units) arena_free(&(*unit)->arena);
 }
 
@@ -106,22 +106,22 @@ static void explain_code(Reader *reader, const DeviceCode *code) {
     Error error;
     if (!unpack(reader, code, &bytes, &error) ||
         (code->kind == CODE_CUBIN && !unit_set_code(&unit, bytes, &error))) {
-        session_fail(reader->session, (Str){0}, &error);
+        inquiry_fail(reader->inquiry, (Str){0}, &error);
     } else if (code->kind == CODE_PTX) {
-        assemble_and_explain(reader->session, &unit, bytes);
+        assemble_and_explain(reader->inquiry, &unit, bytes);
     } else if (!has_stack(&unit.code.cubin)) {
-        explain_unit(reader->session, &unit);
+        explain_unit(reader->inquiry, &unit);
     } else if (!ptx) {
         explain_linked(reader, &unit);
     } else {
-        if (!add_ptx(reader, ptx, &unit, &error)) session_note(reader->session, "%s", error.message);
-        explain_unit(reader->session, &unit);
+        if (!add_ptx(reader, ptx, &unit, &error)) inquiry_note(reader->inquiry, "%s", error.message);
+        explain_unit(reader->inquiry, &unit);
     }
     arena_free(&unit.arena);
 }
 
 static void choose_arch(Reader *reader, const char *path) {
-    const char *asked = reader->session->options->arch;
+    const char *asked = reader->inquiry->options->arch;
     if (asked && arch_parse_name(str_of(asked), &reader->arch, NULL)) return;
     int newest[] = {[CODE_PTX] = 0, [CODE_CUBIN] = 0, [CODE_LTO] = 0};
     VEC_EACH (code, &reader->container->codes)
@@ -138,23 +138,23 @@ static void choose_arch(Reader *reader, const char *path) {
             image_runs_on((Image){code->arch, code->arch_suffix, false}, local))
             runnable = code->arch;
     if (runnable) reader->arch = runnable;
-    session_note(reader->session,
+    inquiry_note(reader->inquiry,
                  "%s holds several architectures; this is for %s, and --arch chooses another", path,
                  arch_name(reader->arch, 0).text);
 }
 
 static bool explain_container(Reader *reader, const char *path, Error *error) {
     choose_arch(reader, path);
-    bool *has_cubin = ARENA_ARRAY(reader->session->arena, bool, reader->container->fatbin_count + 1),
+    bool *has_cubin = ARENA_ARRAY(reader->inquiry->arena, bool, reader->container->fatbin_count + 1),
          is_any = false;
     VEC_EACH (code, &reader->container->codes) has_cubin[code->fatbin] |= is_wanted_cubin(reader, code);
     StringVec archs = {0};
     VEC_EACH (code, &reader->container->codes) {
         strings_add_once(
-            reader->session->arena, &archs,
+            reader->inquiry->arena, &archs,
             code->kind == CODE_LTO
                 ? "LTO IR"
-                : arena_strdup(reader->session->arena, arch_name(code->arch, code->arch_suffix).text));
+                : arena_strdup(reader->inquiry->arena, arch_name(code->arch, code->arch_suffix).text));
         bool is_wanted_ptx = code->kind == CODE_PTX && !has_cubin[code->fatbin] && !code->superseded &&
                              code == ptx_in(reader, code->fatbin);
         if (!is_wanted_ptx && !is_wanted_cubin(reader, code)) continue;
@@ -163,24 +163,24 @@ static bool explain_container(Reader *reader, const char *path, Error *error) {
     }
     const char *list = "";
     VEC_EACH (arch, &archs)
-        list = arena_printf(reader->session->arena, "%s%s%s", list, *list ? ", " : "", *arch);
+        list = arena_printf(reader->inquiry->arena, "%s%s%s", list, *list ? ", " : "", *arch);
     return is_any || FAIL(error, "%s has no code for %s; it has %s", path,
                           reader->arch ? arch_name(reader->arch, 0).text : "any GPU", list);
 }
 
-void explain_binary(Session *session, const char *path, const Mapping *file) {
-    Container container = container_read(session->arena, path, file->bytes);
-    Reader reader = {.session = session, .container = &container};
+void explain_binary(Inquiry *inquiry, const char *path, const Mapping *file) {
+    Container container = container_read(inquiry->arena, path, file->bytes);
+    Reader reader = {.inquiry = inquiry, .container = &container};
     Error error;
     VEC_EACH (problem, &container.problems) {
         error_set(&error, "%s", *problem);
-        session_fail(session, (Str){0}, &error);
+        inquiry_fail(inquiry, (Str){0}, &error);
     }
     bool is_sound =
         container.codes.count
             ? explain_container(&reader, path, &error)
             : container.problems.count || FAIL(&error, "%s: %s", path, container_why_empty(file->bytes));
-    if (!is_sound) session_fail(session, (Str){0}, &error);
+    if (!is_sound) inquiry_fail(inquiry, (Str){0}, &error);
     unpacker_free(&reader.unpacker);
     container_close(&container);
 }

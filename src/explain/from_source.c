@@ -15,7 +15,7 @@ typedef struct {
     Unit unit;
     bool is_waiting; // compiled, and kept for the link
     Arena arena;
-    Session session;
+    Inquiry inquiry;
 } Task;
 
 typedef struct {
@@ -50,7 +50,7 @@ static void run_task(const Pool *pool, Task *task) {
     Unit *unit = &task->unit;
     Error error;
     if (!unit_compile(unit, &error)) {
-        session_fail(&task->session, unit->complaint, &error);
+        inquiry_fail(&task->inquiry, unit->complaint, &error);
     } else if (pool->links && unit->command->is_relocatable) {
         // The links run one at a time, so the slow part of naming is done now.
         if (task->job->is_asked && has_depot(unit)) unit_variables(unit);
@@ -59,7 +59,7 @@ static void run_task(const Pool *pool, Task *task) {
     } else {
         Program program = {.code = &unit->code};
         VEC_PUSH(&unit->arena, &program.units, unit);
-        program_explain(&task->session, &program);
+        program_explain(&task->inquiry, &program);
     }
     arena_free(&unit->arena);
 }
@@ -98,15 +98,15 @@ static void link_and_explain(Arena *arena, Pool *pool) {
         if (program_link(&program, &linked, &error))
             program.code = &linked;
         else
-            session_note(&task->session, "%s: the device link failed: %s", task->unit.input, error.message);
-        program_explain(&task->session, &program);
+            inquiry_note(&task->inquiry, "%s: the device link failed: %s", task->unit.input, error.message);
+        program_explain(&task->inquiry, &program);
     }
     VEC_EACH (unit, &units) arena_free(&(*unit)->arena);
 }
 
-static void gather(Session *session, Task *task) {
-    Arena *arena = session->arena;
-    Explanations *all = &session->results, *part = &task->session.results;
+static void gather(Inquiry *inquiry, Task *task) {
+    Arena *arena = inquiry->arena;
+    Explanations *all = &inquiry->results, *part = &task->inquiry.results;
     VEC_EACH (kernel, &part->kernels) VEC_PUSH(arena, &all->kernels, *kernel);
     VEC_EACH (name, &part->all_names) VEC_PUSH(arena, &all->all_names, *name);
     VEC_EACH (text, &part->notes) strings_add_once(arena, &all->notes, *text);
@@ -114,30 +114,30 @@ static void gather(Session *session, Task *task) {
     arena_adopt(arena, &task->arena);
 }
 
-void explain_sources(Session *session, const StringVec *paths) {
+void explain_sources(Inquiry *inquiry, const StringVec *paths) {
     SourceJobs jobs = {0};
     const char *workspace = NULL;
     Error error;
-    if (!commands_choose(session, paths, &jobs, &error) ||
-        !temp_folder_create(session->arena, &workspace, &error)) {
-        session_fail(session, (Str){0}, &error);
+    if (!commands_choose(inquiry, paths, &jobs, &error) ||
+        !temp_folder_create(inquiry->arena, &workspace, &error)) {
+        inquiry_fail(inquiry, (Str){0}, &error);
         return;
     }
     process_defer_signals();
-    Pool pool = {.tasks = ARENA_ARRAY(session->arena, Task, jobs.count),
+    Pool pool = {.tasks = ARENA_ARRAY(inquiry->arena, Task, jobs.count),
                  .count = jobs.count,
-                 .links = session->options->build || jobs.count > 1};
+                 .links = inquiry->options->build || jobs.count > 1};
     for (size_t i = 0; i < jobs.count; i++) {
         Task *task = &pool.tasks[i];
         const SourceJob *job = task->job = &jobs.items[i];
         task->unit =
             (Unit){.input = job->input, .arch = job->arch, .command = &job->command, .workspace = workspace};
-        task->session =
-            (Session){.options = session->options, .arena = &task->arena, .sources.arena = &task->arena};
+        task->inquiry =
+            (Inquiry){.options = inquiry->options, .arena = &task->arena, .sources.arena = &task->arena};
     }
-    run_pool(session->arena, &pool, session->options->jobs);
-    link_and_explain(session->arena, &pool);
-    for (size_t i = 0; i < pool.count; i++) gather(session, &pool.tasks[i]);
+    run_pool(inquiry->arena, &pool, inquiry->options->jobs);
+    link_and_explain(inquiry->arena, &pool);
+    for (size_t i = 0; i < pool.count; i++) gather(inquiry, &pool.tasks[i]);
     folder_remove(workspace);
     process_resume_signals();
 }

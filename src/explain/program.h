@@ -10,15 +10,15 @@ typedef struct {
     Arena *arena;
     Sources sources;
     Explanations results;
-} Session;
+} Inquiry;
 
-void program_explain(Session *session, const Program *program);
+void program_explain(Inquiry *inquiry, const Program *program);
 
-void session_note(Session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void inquiry_note(Inquiry *inquiry, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // `complaint` is what the compiler said, and may be empty.
-void session_fail(Session *session, Str complaint, const Error *error);
+void inquiry_fail(Inquiry *inquiry, Str complaint, const Error *error);
 
 // The drivers.
-void explain_sources(Session *session, const StringVec *paths);
-void explain_ptx(Session *session, const char *path, Str text);
-void explain_binary(Session *session, const char *path, const Mapping *file);
+void explain_sources(Inquiry *inquiry, const StringVec *paths);
+void explain_ptx(Inquiry *inquiry, const char *path, Str text);
+void explain_binary(Inquiry *inquiry, const char *path, const Mapping *file);

@@ -15,28 +15,28 @@ static bool has_extension(const char *path, const char *extensions) {
 }
 
 // Explains compiled input at once, and collects sources so that they can be compiled together.
-static void add_input(Session *session, const char *path, StringVec *sources) {
+static void add_input(Inquiry *inquiry, const char *path, StringVec *sources) {
     struct stat status;
     Mapping file;
     Error error;
     bool is_read =
         (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
          FAIL(&error, "%s is a folder; for a whole project, give its build folder with -p", path)) &&
-        mapping_open(session->arena, path, &file, &error);
+        mapping_open(inquiry->arena, path, &file, &error);
     if (!is_read) {
-        session_fail(session, (Str){0}, &error);
+        inquiry_fail(inquiry, (Str){0}, &error);
         return;
     }
     bool is_compiled = container_has_magic(file.bytes);
     if (has_extension(path, ".cu .cuh .cpp .cc .cxx .c .h .hpp") && !is_compiled) {
-        VEC_PUSH(session->arena, sources, path);
+        VEC_PUSH(inquiry->arena, sources, path);
     } else if (is_compiled) {
-        explain_binary(session, path, &file);
+        explain_binary(inquiry, path, &file);
     } else if (has_extension(path, ".ptx") || str_contains(file.bytes, ".version")) {
-        explain_ptx(session, path, file.bytes);
+        explain_ptx(inquiry, path, file.bytes);
     } else {
         error_set(&error, "%s is not CUDA source (.cu), PTX or a binary", path);
-        session_fail(session, (Str){0}, &error);
+        inquiry_fail(inquiry, (Str){0}, &error);
     }
     mapping_close(&file);
 }
@@ -48,31 +48,31 @@ static int compare_nearness(const void *left, const void *right, void *pattern) 
     return first != second ? (first > second) - (first < second) : strcmp(a, b);
 }
 
-static void fail_for_pattern(Session *session, const char *pattern) {
-    StringVec *names = &session->results.all_names, shown = {0};
+static void fail_for_pattern(Inquiry *inquiry, const char *pattern) {
+    StringVec *names = &inquiry->results.all_names, shown = {0};
     qsort_r(names->items, names->count, sizeof *names->items, compare_nearness, (void *)pattern);
     Buffer list = {0};
     for (size_t i = 0; i < names->count && shown.count < NAMES_SUGGESTED; i++) {
         Str bare = kernel_name_bare(names->items[i]);
         size_t known = shown.count;
         strings_add_once(
-            session->arena, &shown,
-            kernel_name_fit(session->arena, arena_copy(session->arena, bare.data, bare.size), NAME_WIDTH));
+            inquiry->arena, &shown,
+            kernel_name_fit(inquiry->arena, arena_copy(inquiry->arena, bare.data, bare.size), NAME_WIDTH));
         if (shown.count > known) buffer_printf(&list, "%s%s", known ? ", " : "", shown.items[known]);
     }
     Error error;
     error_set(&error, "no kernel matches '%s'; the nearest %s %s", pattern,
               shown.count > 1 ? "names are" : "name is", list.data);
-    session_fail(session, (Str){0}, &error);
+    inquiry_fail(inquiry, (Str){0}, &error);
     buffer_free(&list);
 }
 
-static void check_patterns(Session *session) {
-    VEC_EACH (pattern, &session->options->patterns) {
+static void check_patterns(Inquiry *inquiry) {
+    VEC_EACH (pattern, &inquiry->options->patterns) {
         bool is_matched = false;
-        VEC_EACH (explanation, &session->results.kernels)
+        VEC_EACH (explanation, &inquiry->results.kernels)
             is_matched |= kernel_name_matches(*pattern, explanation->name, explanation->kernel.mangled);
-        if (!is_matched && session->results.all_names.count) fail_for_pattern(session, *pattern);
+        if (!is_matched && inquiry->results.all_names.count) fail_for_pattern(inquiry, *pattern);
     }
 }
 
@@ -85,15 +85,15 @@ static int compare_explanations(const void *left, const void *right) {
 }
 
 Explanations why_explain(Arena *arena, const WhyOptions *options, const StringVec *paths) {
-    Session session = {.options = options, .arena = arena, .sources.arena = arena};
+    Inquiry inquiry = {.options = options, .arena = arena, .sources.arena = arena};
     StringVec sources = {0};
     for (size_t i = 0; !options->build && i < paths->count; i++)
-        add_input(&session, paths->items[i], &sources);
-    if (options->tries && !options->build && !sources.count && session.results.kernels.count)
-        session_note(&session, "--try needs the source, so nothing was tried");
-    if (options->build || sources.count) explain_sources(&session, options->build ? paths : &sources);
-    check_patterns(&session);
-    Explanations *results = &session.results;
+        add_input(&inquiry, paths->items[i], &sources);
+    if (options->tries && !options->build && !sources.count && inquiry.results.kernels.count)
+        inquiry_note(&inquiry, "--try needs the source, so nothing was tried");
+    if (options->build || sources.count) explain_sources(&inquiry, options->build ? paths : &sources);
+    check_patterns(&inquiry);
+    Explanations *results = &inquiry.results;
     if (results->kernels.count)
         qsort(results->kernels.items, results->kernels.count, sizeof(Explanation), compare_explanations);
     if (!results->all_names.count && !results->failures.count) {
@@ -101,7 +101,7 @@ Explanations why_explain(Arena *arena, const WhyOptions *options, const StringVe
         error_set(&error,
                   "%s has no kernel; a template needs an instance, so ask about a file that launches it",
                   paths->count ? paths->items[0] : options->build);
-        session_fail(&session, (Str){0}, &error);
+        inquiry_fail(&inquiry, (Str){0}, &error);
     }
     return *results;
 }
