@@ -1,18 +1,17 @@
 #include "toolchain/dryrun.h"
 
-#include "base/process.h"
-
 static bool is_assignment(const char *line) {
     size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
     return name > 0 && line[name] == '=';
 }
 
-bool nvcc_dry_run(Arena *arena, const char *nvcc, const StringVec *arguments, DryRun *run, Error *error) {
+bool nvcc_dry_run(Arena *arena, const Process *nvcc, DryRun *run, Error *error) {
     *run = (DryRun){0};
-    Process process = {.capture = true};
-    VEC_PUSH(arena, &process.arguments, nvcc);
-    VEC_PUSH(arena, &process.arguments, "--dryrun");
-    VEC_EACH (argument, arguments) VEC_PUSH(arena, &process.arguments, *argument);
+    Process process = {.variables = nvcc->variables, .folder = nvcc->folder, .capture = true};
+    VEC_EACH (argument, &nvcc->arguments) {
+        VEC_PUSH(arena, &process.arguments, *argument);
+        if (argument == nvcc->arguments.items) VEC_PUSH(arena, &process.arguments, "--dryrun");
+    }
     ProcessResult result;
     if (!process_run(arena, &process, &result, error)) return false;
     if (result.status != 0) return FAIL(error, "%.*s", STR_ARG(str_trim(result.errors)));

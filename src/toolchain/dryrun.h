@@ -1,8 +1,6 @@
 // What nvcc says that it would do.
 #pragma once
-#include "base/error.h"
-#include "base/str.h"
-#include "base/vec.h"
+#include "base/process.h"
 
 typedef struct {
     StringVec variables; // NAME=VALUE, as its profile sets them, in order
@@ -10,7 +8,7 @@ typedef struct {
 } DryRun;
 
 // Fails if nvcc cannot be run or rejects the arguments.
-bool nvcc_dry_run(Arena *arena, const char *nvcc, const StringVec *arguments, DryRun *run, Error *error);
+bool nvcc_dry_run(Arena *arena, const Process *nvcc, DryRun *run, Error *error);
 
 // The last value that the profile gives a variable, or NULL.
 const char *dry_run_variable(const DryRun *run, const char *name);

@@ -6,6 +6,7 @@
 #include "toolchain/dryrun.h"
 #include "wrap/decisions.h"
 #include "wrap/depfile.h"
+#include "wrap/native.h"
 #include "wrap/workspace.h"
 
 #include <limits.h>
@@ -98,23 +99,13 @@ static const char *reason_not_to_wrap(const DryRun *run) {
     return NULL;
 }
 
-// For -arch=native, nvcc puts the folder that it was started from first in PATH, profile or not. So it
-// is then started through a link in ours. A script in front of it would not survive that.
 static const char *compiler_to_start(Arena *arena, const Compilation *compilation, const DryRun *run,
                                      const Workspace *workspace) {
-    const char *home = dry_run_variable(run, "_HERE_"), *found = process_find(arena, compilation->compiler);
-    if (!home || !found || !str_starts_with(str_of(run->variables.items[0]), "PATH="))
-        return compilation->compiler;
-    char given[PATH_MAX], real[PATH_MAX];
-    const char *link = arena_printf(arena, "%s/nvcc", workspace->folder);
-    if (realpath(found, given) && realpath(arena_printf(arena, "%s/nvcc", home), real) &&
-        strcmp(given, real) == 0 && symlink(real, link) == 0 &&
-        symlink(arena_printf(arena, "%s/crt", home), arena_printf(arena, "%s/crt", workspace->folder)) == 0)
-        return link;
-    if (compilation->prints_remarks)
-        note("nothing is moved: with a script in front of nvcc, name the architecture instead of "
-             "-arch=native");
-    return compilation->compiler;
+    if (!native_is_asked_for(run)) return compilation->compiler;
+    const char *link = native_link_compiler(arena, run, compilation->compiler, workspace->folder);
+    if (!link && compilation->prints_remarks)
+        note("nothing is moved: with a script in front of nvcc, give -arch=native on the command line");
+    return link ? link : compilation->compiler;
 }
 
 // With its profile, nvcc puts its own folder first in PATH. So it runs without one, and is given the
@@ -153,14 +144,8 @@ static Process wrapped_process(Arena *arena, const Compilation *compilation, con
 
 // Whether nvcc got as far as it would have alone, which spares most failed builds a second run.
 static bool failure_is_the_users(Arena *arena, const Process *wrapped, const Workspace *workspace) {
-    Process probe = {.variables = wrapped->variables, .capture = true};
-    VEC_PUSH(arena, &probe.arguments, wrapped->arguments.items[0]);
-    VEC_PUSH(arena, &probe.arguments, "--dryrun");
-    for (size_t i = 1; i < wrapped->arguments.count; i++)
-        VEC_PUSH(arena, &probe.arguments, wrapped->arguments.items[i]);
-    ProcessResult result;
-    return !workspace_was_changed(arena, workspace) && process_run(arena, &probe, &result, &(Error){0}) &&
-           result.status == 0;
+    return !workspace_was_changed(arena, workspace) &&
+           nvcc_dry_run(arena, wrapped, &(DryRun){0}, &(Error){0});
 }
 
 // If plain nvcc succeeds where we failed, the fault was ours. If it fails too, the user has already
@@ -201,18 +186,34 @@ static ProcessResult run_wrapped(Arena *arena, const Compilation *compilation, c
     return result;
 }
 
-int wrapper_run(Arena *arena, const Compilation *compilation) {
+static bool ask_for_steps(Arena *arena, const Compilation *compilation, DryRun *run) {
+    Process plain = plain_process(arena, compilation);
+    return nvcc_dry_run(arena, &plain, run, &(Error){0});
+}
+
+// It is kept only if nvcc would take as many steps: a variable or a script may add an -arch of its own.
+static void spell_out_native(Arena *arena, Compilation *compilation, DryRun *run) {
+    Compilation spelled = *compilation;
+    DryRun again;
+    if (!native_spell_out(arena, run, &spelled.arguments) || !ask_for_steps(arena, &spelled, &again) ||
+        again.steps.count != run->steps.count)
+        return;
+    *compilation = spelled;
+    *run = again;
+}
+
+int wrapper_run(Arena *arena, Compilation *compilation) {
     const char *reason = reason_not_to_ask(compilation);
     if (reason) return pass_through(arena, compilation, reason);
     DryRun run;
-    Error error;
-    if (!nvcc_dry_run(arena, compilation->compiler, &compilation->arguments, &run, &error))
+    if (!ask_for_steps(arena, compilation, &run))
         return pass_through(arena, compilation, "nvcc rejects the command");
     if (!dry_run_has_step(&run, "cicc", ""))
         return pass_through(arena, compilation, "no CUDA source is compiled");
     reason = reason_not_to_wrap(&run);
     if (reason && compilation->prints_remarks) note("nothing is moved: %s", reason);
     if (reason) return pass_through(arena, compilation, reason);
+    if (native_is_asked_for(&run)) spell_out_native(arena, compilation, &run);
 
     const char *profile_path = dry_run_variable(&run, "PATH"), *own_path = getenv("PATH");
     Workspace workspace = {.tool_path = profile_path ? profile_path
@@ -222,6 +223,7 @@ int wrapper_run(Arena *arena, const Compilation *compilation) {
                            .plan_path = compilation->plan_path,
                            .wants_decisions = compilation->prints_remarks || compilation->json_path ||
                                               getenv(TUNE_VARIABLE)};
+    Error error;
     process_defer_signals();
     if (!workspace_create(arena, &workspace, &error)) {
         process_resume_signals();

@@ -12,4 +12,4 @@ typedef struct {
 } Compilation;
 
 // Returns the compiler's exit status, or dies of the signal that it died of.
-int wrapper_run(Arena *arena, const Compilation *compilation);
+int wrapper_run(Arena *arena, Compilation *compilation);

@@ -1,6 +1,7 @@
 """`kernfit nvcc` is nvcc, as far as a build can tell."""
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -117,20 +118,44 @@ def test_response_file_language_flag_and_odd_paths(placements, folder):
     (folder / "tmp" / "a b").rmdir()
 
 
-@pytest.mark.parametrize("toolkit", ["current", "older"])
-def test_the_native_architecture(wrap, run, nvcc, folder, toolkit):
-    if toolkit == "older":
-        nvcc = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+@pytest.fixture
+def two_gpus(run, folder):
+    """The variables under which nvcc sees an sm_89 and an sm_90 card."""
     (folder / "driver.c").write_text("""int cuInit(void) { return 0; }
         int cuGetErrorName(void) { return 0; }
-        int cuDeviceGetCount(int *count) { return *count = 1, 0; }
-        int cuDeviceGet(int *device) { return *device = 0; }
-        int cuDeviceGetAttribute(int *value, int which) { return *value = which == 75 ? 8 : 9, 0; }""")
+        int cuDeviceGetCount(int *count) { return *count = 2, 0; }
+        int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, 0; }
+        int cuDeviceGetAttribute(int *value, int which, int device) {
+            return *value = which == 75 ? 8 + device : 9 - 9 * device, 0;
+        }""")
     run("cc", "-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1", cwd=folder)
-    done = wrap("-arch=native", "hot.cu", "main.cpp", "-o", "app", before=["--remarks"], compiler=nvcc,
-                env={"LD_LIBRARY_PATH": folder})
-    assert done.stderr.count("\n") == 1 and "(sm_89): an object of 160 B moves to shared" in done.stderr
-    assert HOOK_MARK in (folder / "app").read_bytes()
+    return {"LD_LIBRARY_PATH": folder}
+
+
+@pytest.fixture
+def compilers(run, nvcc, folder):
+    """The toolkit's own nvcc, which the one in PATH need not be, and a script in front of it."""
+    steps = run(nvcc, "--dryrun", "-c", "idle.cu", cwd=folder).stderr
+    real = re.search(r"^#\$ _HERE_=(.*)$", steps, re.MULTILINE)[1] + "/nvcc"
+    return {"real": real, "script": script(folder / "bin" / "nvcc", f'exec "{real}" "$@"'),
+            "older": os.environ.get("KERNFIT_TEST_OLD_NVCC")}
+
+
+@pytest.mark.parametrize("compiler, arguments, variables", [
+    ("real", ["-arch=native"], {}), ("script", ["--gpu-architecture", "native"], {}), ("older", ["-arch=native"], {}),
+    ("real", [], {"NVCC_APPEND_FLAGS": "-arch=native"}),
+    ("real", ["-arch=sm_80", "-arch=native"], {}), ("real", ["-arch=native"], {"NVCC_PREPEND_FLAGS": "-arch=sm_80"})])
+def test_the_native_architecture(placements, compilers, two_gpus, compiler, arguments, variables):
+    path = compilers[compiler] or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+    assert placements(*arguments, compiler=path, env={**two_gpus, **variables}) == [
+        ("sm_89", "shared"), ("sm_90", "shared")]
+
+
+def test_native_from_a_variable_behind_a_script_builds_and_says_why_nothing_moves(wrap, compilers, two_gpus, folder):
+    done = wrap("hot.cu", "main.cpp", "-o", "app", before=["--remarks"], compiler=compilers["script"],
+                env={**two_gpus, "NVCC_APPEND_FLAGS": "-arch=native"})
+    assert "give -arch=native on the command line" in done.stderr
+    assert HOOK_MARK not in (folder / "app").read_bytes()
 
 
 def test_flags_from_the_environment(placements):
