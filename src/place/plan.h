@@ -43,12 +43,13 @@ typedef struct {
     ObjectPlan *objects; // one for each FrameObject
     bool has_frame;      // false if ptxas removed the frame, so that the objects are no concern
     int counts[PLACE_COUNT];
-    Unrolling unrolling;   // has no copies unless something goes to registers
-    int64_t slab_bytes;    // for each warp
-    int static_warps;      // SUPPLY_STATIC: the warps that the slab has room for
-    int register_limit;    // the most that cost the original body no occupancy
-    int register_cap;      // one that was asked for, and may cost occupancy; or 0
-    bool spills_to_shared; // by NVIDIA's enable_smem_spilling
+    Unrolling unrolling;        // has no copies unless something goes to registers
+    int64_t slab_bytes;         // for each warp
+    int static_warps;           // SUPPLY_STATIC: the warps that the slab has room for
+    int register_limit;         // the most that cost the original body no occupancy
+    int register_cap;           // one that was asked for, and may cost occupancy; or 0
+    bool spills_to_shared;      // by NVIDIA's enable_smem_spilling
+    int64_t spill_shared_bytes; // what that takes of static shared memory, once it is assembled
     // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see
     // what it makes of the original.
     bool is_portable;

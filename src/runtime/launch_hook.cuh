@@ -19,7 +19,7 @@ enum { KERNFIT_MOST_DEVICES = 32, KERNFIT_SHAPES = 4 };
 /* What is known about launching one kernel with one block size on one device. */
 struct KernfitShape {
     int device, threads;
-    const KernfitBody *body; /* null if the code for this device has no moved body */
+    const KernfitBody *body; /* null if the code for this device is as nvcc made it */
     KernfitLaunch launch;
     KernfitChoice choice;
     int carveout; /* one that was asked for, or -1 */
@@ -31,7 +31,7 @@ struct KernfitKernel {
     const char *name;
     KernfitShape shapes[KERNFIT_SHAPES];
     unsigned shapes_seen;
-    bool has_noted_plan;
+    bool has_noted_plan, may_spill_to_shared;
     signed char our_carveout[KERNFIT_MOST_DEVICES]; /* the percentage that we set, plus 1 */
 };
 
@@ -68,8 +68,12 @@ inline void kernfit_register(const void *function, const char *name) {
     const unsigned count = sizeof kernfit_bodies / sizeof *kernfit_bodies;
     for (unsigned i = 0; i < count && kernfit_kernel_count < count; i++) {
         if (__builtin_strcmp(kernfit_bodies[i].name, name) != 0) continue;
-        kernfit_kernels[kernfit_kernel_count].function = function;
-        kernfit_kernels[kernfit_kernel_count++].name = name;
+        KernfitKernel &kernel = kernfit_kernels[kernfit_kernel_count++];
+        kernel.function = function;
+        kernel.name = name;
+        for (; i < count; i++)
+            if (kernfit_bodies[i].spill_bytes && __builtin_strcmp(kernfit_bodies[i].name, name) == 0)
+                kernel.may_spill_to_shared = true;
         return;
     }
 }
@@ -111,8 +115,10 @@ inline void kernfit_follow_settings(KernfitKernel &kernel, KernfitShape &shape) 
     if (body.tuned_threads && !is_tuned && !kernel.has_noted_plan) {
         kernel.has_noted_plan = true;
         kernfit_dprintf(
-            2, "kernfit: the plan's entry for %s is for blocks of %d threads, and is ignored for %d\n",
-            kernel.name, body.tuned_threads, shape.threads);
+            2, "kernfit: the plan's entry for %s is for blocks of %d threads, and is ignored for %d%s\n",
+            kernel.name, body.tuned_threads, shape.threads,
+            body.is_capped || body.spill_bytes ? ", but for its registers and spills, which are compiled in"
+                                               : "");
     }
     shape.is_forced = body.is_forced || is_tuned || kernfit_settings.force;
     shape.carveout = kernfit_settings.carveout < 0 && (is_tuned || !body.tuned_threads)
@@ -142,6 +148,7 @@ inline bool kernfit_describe_shape(KernfitKernel &kernel, KernfitShape &shape) {
     shape.launch.static_shared = (int)(attributes.sharedSizeBytes + 15) / 16 * 16;
     shape.launch.added_shared = kernfit_added_shared(shape.body->slab_bytes, shape.launch.warps);
     kernfit_follow_settings(kernel, shape);
+    if (!shape.body->has_moved_body) return true;
     kernfit_tell_tuner(*shape.body);
     return !cudaOccupancyMaxActiveBlocksPerMultiprocessor(&shape.launch.blocks_per_sm, kernel.function,
                                                           shape.threads, 0);
@@ -180,6 +187,16 @@ inline bool kernfit_set_carveout(KernfitKernel &kernel, int device, int current,
     return true;
 }
 
+/* Spilling takes static shared memory, which counts against what the launch may pass. A kernel that spills
+   there never names its dynamic memory, so that shrinks by as much, and the launch fits as it did before. */
+inline void kernfit_make_room_for_spills(KernfitKernel &kernel, int threads, size_t *shared) {
+    int device = 0;
+    if (cudaGetDevice(&device) || device >= KERNFIT_MOST_DEVICES) return;
+    const KernfitShape *shape = kernfit_find_shape(kernel, device, threads);
+    size_t taken = shape && shape->body ? (size_t)shape->body->spill_bytes : 0;
+    *shared -= taken < *shared ? taken : *shared;
+}
+
 /* Returns false if a call of ours failed. The attributes are read afresh each time, since the program
    may have changed them or reset the device. */
 inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, size_t *shared) {
@@ -187,7 +204,7 @@ inline bool kernfit_prepare(KernfitKernel &kernel, int threads, double blocks, s
     if (cudaGetDevice(&device)) return false;
     if (device >= KERNFIT_MOST_DEVICES) return true;
     KernfitShape *shape = kernfit_find_shape(kernel, device, threads);
-    if (!shape || !shape->body) return shape != 0;
+    if (!shape || !shape->body || !shape->body->has_moved_body) return shape != 0;
     if (shape->launch.blocks < blocks || shape->launch.blocks > blocks) {
         shape->launch.blocks = blocks;
         kernfit_decide(kernel, *shape);
@@ -227,15 +244,20 @@ inline cudaError_t kernfit_pop(dim3 *grid, dim3 *block, size_t *shared, void *st
                                const volatile void *function) {
     cudaError_t status = __cudaPopCallConfiguration(grid, block, shared, stream);
     double threads = (double)block->x * block->y * block->z, blocks = (double)grid->x * grid->y * grid->z;
-    if (status != cudaSuccess || *shared || threads < 1 || threads > 1024 || blocks < 1) return status;
+    if (status != cudaSuccess || threads < 1 || threads > 1024 || blocks < 1) return status;
     for (unsigned i = 0; i < kernfit_kernel_count; i++) {
-        if (kernfit_kernels[i].function != function) continue;
+        KernfitKernel &kernel = kernfit_kernels[i];
+        if (kernel.function != function) continue;
+        if (*shared && !kernel.may_spill_to_shared) break;
         /* No guard object: its destructor would make the program need the C++ runtime. */
         while (__atomic_test_and_set(&kernfit_lock, __ATOMIC_ACQUIRE)) kernfit_yield();
         if (!kernfit_settings.is_read) kernfit_read_settings();
-        /* With an error of the program's pending, we could not clear one of ours without losing it. */
-        if (!kernfit_settings.disable && cudaPeekAtLastError() == cudaSuccess &&
-            !kernfit_prepare(kernfit_kernels[i], (int)threads, blocks, shared))
+        /* With an error of the program's pending, we could not clear one of ours without losing it. Room is
+           made even then, by calls that fail only where the launch would. */
+        if (*shared)
+            kernfit_make_room_for_spills(kernel, (int)threads, shared);
+        else if (!kernfit_settings.disable && cudaPeekAtLastError() == cudaSuccess &&
+                 !kernfit_prepare(kernel, (int)threads, blocks, shared))
             (void)cudaGetLastError();
         __atomic_clear(&kernfit_lock, __ATOMIC_RELEASE);
         break;

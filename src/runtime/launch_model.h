@@ -37,7 +37,7 @@ typedef struct {
     int blocks_per_sm;
 } KernfitChoice;
 
-/* One kernel's moved body, for one architecture. */
+/* What was done to one kernel, for one architecture. */
 typedef struct {
     const char *name, *plan_entry;
     int ptx_arch, code_arch;           /* as cudaFuncAttributes gives them: 90 for sm_90 */
@@ -45,6 +45,9 @@ typedef struct {
     int slab_bytes;                    /* for each warp */
     int is_forced;                     /* use it wherever it fits */
     int tuned_threads, tuned_carveout; /* what a plan measured it with; else 0 and -1 */
+    int has_moved_body;                /* if not, a plan only changed how ptxas gives out registers */
+    int is_capped;                     /* by a plan, which holds for every block size */
+    int spill_bytes;                   /* static shared memory that a plan's spilling added */
     KernfitWork original, moved;
 } KernfitBody;
 

@@ -9,7 +9,7 @@ bool choice_is_original(const Choice *choice) {
 }
 
 Contest contest_start(Arena *arena, const Choice *any_choice, int threads) {
-    Contest contest = {.mangled = any_choice->mangled, .threads = threads};
+    Contest contest = {.mangled = any_choice->mangled, .threads = threads, .launches = INT64_MAX};
     Choice original = {
         .mangled = any_choice->mangled, .arch = any_choice->arch, .code = any_choice->code, .carveout = -1};
     VEC_PUSH(arena, &original.arrays, PLACE_LOCAL);

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     const char *mangled;
     int threads;               // the block size that takes most of its time, and the only one that counts
+    int64_t launches;          // of any size, in the run of the original that had fewest
     VEC(Candidate) candidates; // the first is the original
 } Contest;
 

@@ -1,5 +1,6 @@
 #include "tune/search.h"
 
+#include "base/demangle.h"
 #include "tune/variants.h"
 
 enum { MOST_RUNS_OF_A_PROGRAM = 15, MOST_REPEATS_OF_A_BUILD = 3, ORIGINAL_RUNS = 3 };
@@ -43,15 +44,6 @@ static void start_contests(Tuner *tuner, const Timings *timings) {
     }
 }
 
-static void record(Tuner *tuner, int setting, const Timings *timings) {
-    VEC_EACH (contest, &tuner->contests) {
-        Choice choice = choice_under(tuner, contest, setting);
-        VEC_EACH (timing, timings)
-            if (timing->threads == contest->threads && strcmp(timing->mangled, contest->mangled) == 0)
-                contest_add_time(tuner->arena, contest, &choice, timing->time);
-    }
-}
-
 static const char *describe(Tuner *tuner, int setting) {
     const char *run = setting == RUN_ORIGINAL ? "original bodies"
                       : setting == RUN_MOVED
@@ -65,6 +57,38 @@ static void reject(Tuner *tuner, const char *what, const Error *error) {
     if (!process_pending_signal())
         VEC_PUSH(tuner->arena, &tuner->rejections,
                  arena_printf(tuner->arena, "%s: %s", what, error->message));
+}
+
+static int64_t count_launches(const Timings *timings, const char *mangled) {
+    int64_t launches = 0;
+    VEC_EACH (timing, timings)
+        if (strcmp(timing->mangled, mangled) == 0) launches += timing->launches;
+    return launches;
+}
+
+// Spilling takes shared memory, for want of which a launch that bypasses the hook can fail. A program that
+// does not check would then only seem faster.
+static bool keeps_launches(Tuner *tuner, Contest *contest, int setting, const Timings *timings) {
+    Choice choice = choice_under(tuner, contest, setting);
+    int64_t launches = count_launches(timings, contest->mangled);
+    if (choice_is_original(&choice) && launches < contest->launches) contest->launches = launches;
+    if (!choice.spills_to_shared || launches >= contest->launches) return true;
+    Error error;
+    error_set(&error, "with spills in shared memory, only %lld of the %lld launches of %s ran",
+              (long long)launches, (long long)contest->launches, demangle(tuner->arena, contest->mangled));
+    reject(tuner, describe(tuner, setting), &error);
+    contest_reject(tuner->arena, contest, &choice);
+    return false;
+}
+
+static void record(Tuner *tuner, int setting, const Timings *timings) {
+    VEC_EACH (contest, &tuner->contests) {
+        if (!keeps_launches(tuner, contest, setting, timings)) continue;
+        Choice choice = choice_under(tuner, contest, setting);
+        VEC_EACH (timing, timings)
+            if (timing->threads == contest->threads && strcmp(timing->mangled, contest->mangled) == 0)
+                contest_add_time(tuner->arena, contest, &choice, timing->time);
+    }
 }
 
 static bool run_announced(Tuner *tuner, int setting, Timings *timings, Error *error) {

@@ -72,9 +72,10 @@ static void add_timings(Arena *arena, Str text, Map *places, Timings *timings) {
         if (place == NONE) {
             map_put(arena, places, key, (int)timings->count);
             VEC_PUSH(arena, timings,
-                     (Timing){arena_copy(arena, name.data, name.size), (int)count, (double)time});
+                     (Timing){arena_copy(arena, name.data, name.size), (int)count, (double)time, 1});
         } else if (timings->items) {
             timings->items[place].time += (double)time;
+            timings->items[place].launches++;
         }
     }
 }

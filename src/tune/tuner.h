@@ -17,6 +17,7 @@ typedef struct {
     const char *mangled;
     int threads;
     double time;
+    int64_t launches;
 } Timing;
 
 typedef VEC(Timing) Timings;

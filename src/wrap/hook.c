@@ -28,7 +28,7 @@ void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out) {
     int ptx_arch = 0;
     arch_parse_name(optimized->module->target, &ptx_arch, NULL);
     VEC_EACH (plan, &optimized->plans) {
-        if (!plan_moves_anything(plan)) continue;
+        if (!plan_changes_anything(plan)) continue;
         buffer_puts(out, "    {");
         Choice applied = plan_as_choice(arena, plan);
         const Choice *asked = plan->options.choice;
@@ -38,6 +38,8 @@ void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out) {
         buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable,
                       (int)plan->slab_bytes, plan->options.is_forced && !(asked && asked->block));
         buffer_printf(out, ", %d, %d", asked ? asked->block : 0, asked ? asked->carveout : -1);
+        buffer_printf(out, ", %d, %d, %d", plan_moves_anything(plan), plan->register_cap > 0,
+                      (int)plan->spill_shared_bytes);
         write_work(&plan->original, out);
         write_work(&plan->moved, out);
         buffer_puts(out, "},\n");

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "wrap/optimize.h"
 
-// An initialiser of KernfitBody for each kernel with a moved body.
+// An initialiser of KernfitBody for each kernel that was changed.
 void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out);
 
 // The whole hook, around initialisers from any number of architectures.

@@ -112,6 +112,10 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
             is_accepted &= !reason;
         }
         if (!is_accepted) continue;
+        VEC_EACH (plan, &result->plans)
+            if (plan->spills_to_shared)
+                plan->spill_shared_bytes = cubin_find_kernel(&after, plan->before->mangled)->shared_bytes -
+                                           plan->before->shared_bytes;
         result->ptx = ptx;
         result->ptx_path = ptx_path;
         result->cubin_path = cubin_path;

@@ -1,5 +1,7 @@
 """The wrapper follows a plan file, and `tune --build` makes one."""
 import json
+import shlex
+import shutil
 import sys
 
 import pytest
@@ -55,7 +57,7 @@ def test_a_plan_is_followed_within_the_safety_rules(project, build):
 def test_the_original_drops_the_second_body_and_spills_can_go_to_shared_memory(project, build):
     folder, heads = project
     _, applied, figures = build(f"{heads['two']} arrays=local\n{heads['moment_matrix']} spills=shared\n")
-    assert applied["two"] == "local" and b"KERNFIT_DISABLE" not in (folder / "a.o").read_bytes()
+    assert applied["two"] == "local" and b"kernel two " not in (folder / "a.o").read_bytes()
     assert figures["moment_matrix"]["shared_bytes"] > 0
 
 
@@ -99,3 +101,15 @@ print("two 128", 5 if is_best else 9, file=open(os.environ["KERNFIT_TUNE"] + "/1
     assert "arrays=local,shared" in (tmp_path / "out.json").read_text()
     assert "kernfit.plan" in (tmp_path / "a.d").read_text()
     run("make", "--question", cwd=tmp_path)
+
+
+def test_spilling_that_loses_launches_is_rejected_though_it_seems_faster(kernfit, kernfit_path, nvcc, root, tmp_path):
+    (tmp_path / "app.py").write_text("""import json, os
+spills = "spills=shared" in json.load(open("out.json"))["kernels"][0]["plan_entry"]
+print("moment_matrix 128 9\\n" * (1 if spills else 3), file=open(os.environ["KERNFIT_TUNE"] + "/1.times", "w"))
+""")
+    source = shutil.copy(root / "tests" / "why" / "moment_matrix.cu", tmp_path)
+    build = shlex.join([str(kernfit_path), "--json-out", "out.json", nvcc, "-arch=sm_90", "-c", str(source)])
+    done = kernfit("tune", "--build", build, "--", sys.executable, "-S", "app.py", cwd=tmp_path)
+    assert "with spills in shared memory, only 1 of the 3 launches of moment_matrix ran" in done.stdout
+    assert (tmp_path / "kernfit.plan").read_text().endswith(" block=128 arrays=local\n")
