@@ -53,3 +53,13 @@ void buffer_free(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};
 }
+
+Str text_replace_all(Arena *arena, Str text, const char *old, const char *replacement) {
+    Buffer result = {0};
+    for (const char *found; text.size && (found = memmem(text.data, text.size, old, strlen(old)));) {
+        buffer_printf(&result, "%.*s%s", (int)(found - text.data), text.data, replacement);
+        text = str_drop(text, (size_t)(found - text.data) + strlen(old));
+    }
+    buffer_add(&result, text);
+    return buffer_finish(&result, arena);
+}

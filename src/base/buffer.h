@@ -17,3 +17,6 @@ Str buffer_view(const Buffer *buffer);
 // Moves the contents into the arena, NUL-terminated, and frees the buffer.
 Str buffer_finish(Buffer *buffer, Arena *arena);
 void buffer_free(Buffer *buffer);
+
+// A copy in the arena, NUL-terminated.
+Str text_replace_all(Arena *arena, Str text, const char *old, const char *replacement);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
@@ -80,6 +81,11 @@ static char **environment_vector(Arena *arena, const Process *process) {
             VEC_PUSH(arena, &merged, process->variables.items[i]);
     VEC_PUSH(arena, &merged, NULL);
     return (char **)merged.items;
+}
+
+int processor_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 double monotonic_seconds(void) {

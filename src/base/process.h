@@ -36,5 +36,8 @@ void process_resume_signals(void);
 // The path at which PATH has an executable of this name, or NULL. A name with a slash is only checked.
 const char *process_find(Arena *arena, const char *name);
 
+// The cores that this process may run on; at least 1.
+int processor_count(void);
+
 // Seconds on a clock that only goes forward.
 double monotonic_seconds(void);

@@ -36,6 +36,10 @@ Str str_trim(Str s) {
     return s;
 }
 
+Str str_without_mark(Str s) {
+    return str_starts_with(s, "\ufeff") ? str_drop(s, strlen("\ufeff")) : s;
+}
+
 Str str_split(Str *rest, char separator) {
     const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
     Str head = found ? str_between(rest->data, found) : *rest;

@@ -36,6 +36,8 @@ bool str_contains(Str s, const char *part);
 bool str_in(Str s, const char *words);
 Str str_drop(Str s, size_t count);
 Str str_trim(Str s);
+// Without the UTF-8 byte-order mark that some editors put first.
+Str str_without_mark(Str s);
 // Returns the text before the first `separator` (all of it if there is none) and leaves what follows.
 Str str_split(Str *rest, char separator);
 // Accepts only a whole decimal number, with an optional minus sign, that fits.

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 #define VEC(Type)                                                                                            \
     struct {                                                                                                 \
         Type *items; /* NOLINT(bugprone-macro-parentheses): a type */                                        \
@@ -29,3 +31,8 @@ void *vec_make_room(Arena *arena, void *items, size_t count, size_t *capacity, s
 
 typedef VEC(const char *) StringVec;
 typedef VEC(int) IntVec;
+
+bool ints_contain(const IntVec *ints, int value);
+bool strings_contain(const StringVec *strings, const char *text);
+// Adds the text, without copying it, unless the list has it already.
+void strings_add_once(Arena *arena, StringVec *strings, const char *text);

@@ -65,3 +65,7 @@ int64_t kernel_all_spill_stores(const Kernel *kernel) {
 int64_t kernel_all_spill_loads(const Kernel *kernel) {
     return with_callees(kernel->spill_load_bytes, kernel->callee_spill_load_bytes);
 }
+
+bool kernel_spills_are_known(const Kernel *kernel) {
+    return kernel->spill_store_bytes != UNKNOWN && !kernel->spills_are_partial;
+}

@@ -55,3 +55,5 @@ int kernel_largest_block(const Kernel *kernel);
 // Its own spill bytes and those of its callees together, or UNKNOWN.
 int64_t kernel_all_spill_stores(const Kernel *kernel);
 int64_t kernel_all_spill_loads(const Kernel *kernel);
+// False if they are unknown, or only a lower bound.
+bool kernel_spills_are_known(const Kernel *kernel);

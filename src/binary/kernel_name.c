@@ -59,6 +59,12 @@ bool kernel_name_matches(const char *pattern, const char *name, const char *mang
             glob_covers(pattern, kernel_name_short(name)) || glob_covers(pattern, kernel_name_bare(name)));
 }
 
+bool kernel_name_is_selected(const StringVec *patterns, const char *name, const char *mangled) {
+    VEC_EACH (pattern, patterns)
+        if (kernel_name_matches(*pattern, name, mangled)) return true;
+    return !patterns->count;
+}
+
 // Replaces template arguments that are nested more than `kept` deep by "..".
 static Str fold_templates(Arena *arena, Str name, int kept) {
     Buffer folded = {0};

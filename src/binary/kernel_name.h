@@ -1,7 +1,7 @@
 // Kernel names: for reading, and for picking kernels out.
 #pragma once
-#include "base/arena.h"
 #include "base/str.h"
+#include "base/vec.h"
 
 // The demangled name, without the prefix that -rdc gives to a static kernel.
 const char *kernel_name_demangled(Arena *arena, const char *mangled);
@@ -14,6 +14,8 @@ Str kernel_name_bare(const char *name);
 // A pattern is a piece of the demangled or mangled name. One with * or ? may also be a glob that covers
 // the whole of either, of the short name or of the bare one.
 bool kernel_name_matches(const char *pattern, const char *name, const char *mangled);
+// Whether any of the patterns matches, or there are none.
+bool kernel_name_is_selected(const StringVec *patterns, const char *name, const char *mangled);
 
 // The name in at most `width` columns, giving up parameters first, then inner template arguments.
 const char *kernel_name_fit(Arena *arena, const char *name, size_t width);

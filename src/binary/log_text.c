@@ -1,6 +1,7 @@
 #include "binary/log_text.h"
 
 #include "base/buffer.h"
+#include "base/utf8.h"
 #include "base/vec.h"
 
 typedef enum { NOT_UTF16, LITTLE_ENDIAN_UTF16, BIG_ENDIAN_UTF16 } Utf16Order;
@@ -24,15 +25,6 @@ static uint32_t unit_at(Str bytes, size_t at, Utf16Order order) {
     return order == BIG_ENDIAN_UTF16 ? first << 8U | second : second << 8U | first;
 }
 
-static void add_utf8(Buffer *text, uint32_t code) {
-    static const unsigned leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    char bytes[4] = {(char)(leads[following] | code >> 6 * following)};
-    for (unsigned i = 1; i <= following; i++)
-        bytes[i] = (char)(0x80U | (code >> 6 * (following - i) & 0x3fU));
-    buffer_add(text, (Str){bytes, following + 1});
-}
-
 Str text_decode(Arena *arena, Str bytes) {
     Utf16Order order = utf16_order(bytes);
     if (order != NOT_UTF16) {
@@ -44,11 +36,11 @@ Str text_decode(Arena *arena, Str bytes) {
                 code = 0x10000 + ((code & 0x3ffU) << 10U | (next & 0x3ffU));
                 at += 2;
             }
-            add_utf8(&text, code);
+            utf8_add(&text, code);
         }
         bytes = buffer_finish(&text, arena);
     }
-    return str_starts_with(bytes, "\xef\xbb\xbf") ? str_drop(bytes, 3) : bytes;
+    return str_without_mark(bytes);
 }
 
 // The length of the terminal escape sequence at the start of `text`.

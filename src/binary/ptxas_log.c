@@ -312,3 +312,26 @@ PtxasLog ptxas_log_read(Arena *arena, Str text) {
     arena_free(&reader.scratch);
     return log;
 }
+
+static Str kernel_key(Arena *arena, const Kernel *kernel) {
+    return str_of(arena_printf(arena, "%d %s", kernel->arch, kernel->mangled));
+}
+
+void ptxas_log_fill_spills(const PtxasLog *log, KernelVec *kernels) {
+    Arena scratch = {0};
+    Map logged = {0};
+    for (size_t i = 0; i < log->kernels.count; i++)
+        if (log->kernels.items[i].spill_store_bytes != UNKNOWN)
+            map_put(&scratch, &logged, kernel_key(&scratch, &log->kernels.items[i]), (int)i);
+    VEC_EACH (kernel, kernels) {
+        int index = kernel_spills_are_known(kernel) ? -1 : map_get(&logged, kernel_key(&scratch, kernel));
+        if (index < 0) continue;
+        const Kernel *told = &log->kernels.items[index];
+        kernel->spill_store_bytes = told->spill_store_bytes;
+        kernel->spill_load_bytes = told->spill_load_bytes;
+        kernel->callee_spill_store_bytes = told->callee_spill_store_bytes;
+        kernel->callee_spill_load_bytes = told->callee_spill_load_bytes;
+        kernel->spills_are_partial = false;
+    }
+    arena_free(&scratch);
+}

@@ -11,3 +11,7 @@ typedef struct {
 
 // Never fails: text that is not understood is passed over. Nothing in the result points into `text`.
 PtxasLog ptxas_log_read(Arena *arena, Str text);
+
+// Cubins from before CUDA 12.6 record no spills, and later ones only so many. This completes such kernels
+// from the log of the run that made them.
+void ptxas_log_fill_spills(const PtxasLog *log, KernelVec *kernels);

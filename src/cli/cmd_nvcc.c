@@ -1,5 +1,5 @@
 #include "base/process.h"
-#include "cli/command.h"
+#include "cli/values.h"
 #include "runtime/tune_protocol.h"
 #include "toolchain/locate.h"
 #include "wrap/wrapper.h"
@@ -45,10 +45,7 @@ static int run(int argc, char **argv) {
         if (option == 'r') compilation.prints_remarks = true;
         if (option == 'j') compilation.json_path = optarg;
         if (option == 'l') compilation.plan_path = optarg;
-        if (option == 'p' &&
-            !(compilation.options.is_forced = placement_parse(optarg, &compilation.options.forced)))
-            return usage_error(&command_nvcc, "--place takes shared, table, registers or local, not '%s'",
-                               optarg);
+        if (option == 'p' && !parse_placement(&command_nvcc, &compilation.options)) return EXIT_CANNOT_TELL;
     }
     if (option != OPTIONS_END) return options_exit_status(option);
     if (optind == argc || (!strchr(argv[optind], '/') && !strstr(argv[optind], "nvcc")))

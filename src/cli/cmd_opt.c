@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "cli/command.h"
+#include "cli/values.h"
 #include "wrap/standalone.h"
 
 #include <stdlib.h>
@@ -41,9 +41,7 @@ static int read_arguments(Arena *arena, int argc, char **argv, PtxJob *job) {
         if (option == 'b' && !read_block(optarg, &job->options.block_threads))
             return usage_error(&command_opt, "--block takes X[,Y,Z] with 1 to 1024 threads in all, not '%s'",
                                optarg);
-        if (option == 'p' && !(job->options.is_forced = placement_parse(optarg, &job->options.forced)))
-            return usage_error(&command_opt, "--place takes shared, table, registers or local, not '%s'",
-                               optarg);
+        if (option == 'p' && !parse_placement(&command_opt, &job->options)) return EXIT_CANNOT_TELL;
     }
     if (option != OPTIONS_END) return options_exit_status(option);
     for (int i = optind; i < argc; i++) VEC_PUSH(arena, &job->ptxas_flags, argv[i]);

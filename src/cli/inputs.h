@@ -1,6 +1,6 @@
-// The options and values that report, launch and diff have in common.
+// The options that why, report, launch and diff have in common.
 #pragma once
-#include "cli/command.h"
+#include "cli/values.h"
 #include "inventory/inventory.h"
 #include "inventory/row.h"
 
@@ -37,13 +37,8 @@ typedef struct {
 // Takes what follows "--" as compiler flags, and returns the number of arguments before it.
 int inputs_take_flags(Inputs *inputs, int argc, char **argv);
 
-// Handles one of the options above, with optarg. All of these complain before they return false.
+// Handles one of the options above, with optarg. It complains before it returns false.
 bool inputs_option(Inputs *inputs, int option);
-bool parse_count(const Command *command, const char *option, int64_t largest, int64_t *count);
-// Also takes units, as in "48K" or "1.5 GiB".
-bool parse_size(const Command *command, const char *option, int64_t largest, int64_t *bytes);
-// "X", "X,Y" or "X,Y,Z"; "XxY" too.
-bool parse_sides(const Command *command, const char *option, int64_t sides[3]);
 
 // Reads the files. Finding no kernel in them is one of the inventory's problems.
 Inventory inputs_read(const Inputs *inputs, char *const *paths, int count);

@@ -37,7 +37,7 @@ static bool read_unselected(Arena *arena, const char *path, const Selection *sel
     VEC_EACH (kernel, &old) {
         kernel->name = kernel_name_demangled(arena, kernel->mangled);
         if (!selection_takes_arch(selection, kernel->arch, kernel->arch_suffix) ||
-            !selection_takes_name(selection, kernel->name, kernel->mangled))
+            !kernel_name_is_selected(&selection->patterns, kernel->name, kernel->mangled))
             VEC_PUSH(arena, kept, *kernel);
     }
     return true;

@@ -49,8 +49,7 @@ void diff_print_json(Arena *arena, const DiffView *view) {
     json_set_flag(document, "ok", !comparison->failures && !view->problems.count);
     json_set_text(document, "old", view->before);
     json_set_text(document, "new", view->after);
-    json_t *problems = json_set_array(document, "problems");
-    VEC_EACH (problem, &view->problems) json_array_append_new(problems, json_text(*problem));
+    json_set_texts(document, "problems", &view->problems);
     for (Status status = 0; status < STATUS_COUNT; status++)
         json_set_figure(counts, status_name(status), (int64_t)comparison->counts[status]);
     json_set_figure(counts, "failing", (int64_t)comparison->failures);

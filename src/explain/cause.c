@@ -85,7 +85,7 @@ static const char *root_name(Graph *graph, const Finding *finding) {
 
 static void blame_call(Graph *graph, Node *node, int call, Finding *finding) {
     blame(graph, node, finding, CAUSE_ADDRESS_ESCAPES, call);
-    Str target = call_target(&node->function->statements.items[call]);
+    Str target = ptx_call_target(&node->function->statements.items[call]);
     finding->is_indirect = !target.size;
     if (target.size) {
         finding->callee_symbol = arena_copy(graph->arena, target.data, target.size);

@@ -60,12 +60,6 @@ const char *path_for_people(Arena *arena, const char *path) {
     return prefix && str_starts_with(str_of(path), prefix) ? path + strlen(prefix) : path;
 }
 
-void strings_add_once(Arena *arena, StringVec *strings, const char *text) {
-    VEC_EACH (present, strings)
-        if (strcmp(*present, text) == 0) return;
-    VEC_PUSH(arena, strings, text);
-}
-
 bool trial_backfires(const Kernel *before, const Trial *trial) {
     return !trial->failure &&
            ((before->stack_bytes != UNKNOWN && trial->after.stack_bytes > before->stack_bytes) ||

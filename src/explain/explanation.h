@@ -188,8 +188,5 @@ bool findings_match(const Finding *a, const Finding *b);
 // The path from the current folder if it lies under that, and otherwise as it is.
 const char *path_for_people(Arena *arena, const char *path);
 
-// Adds the text unless the list has it already.
-void strings_add_once(Arena *arena, StringVec *strings, const char *text);
-
 // Whether the fix left the kernel with more stack or more spills than it had.
 bool trial_backfires(const Kernel *before, const Trial *trial);

@@ -6,7 +6,6 @@
 #include "render/terminal.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -75,10 +74,7 @@ static void *work(void *context) {
 }
 
 static void run_pool(Arena *arena, Pool *pool, int jobs) {
-    cpu_set_t cores;
-    size_t wanted = jobs                                              ? (size_t)jobs
-                    : sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
-                                                                      : 1;
+    size_t wanted = (size_t)(jobs ? jobs : processor_count());
     size_t started = 0, helpers = (wanted < pool->count ? wanted : pool->count) - 1;
     pthread_t *threads = ARENA_ARRAY(arena, pthread_t, helpers);
     while (started < helpers && pthread_create(&threads[started], NULL, work, pool) == 0) started++;

@@ -15,18 +15,6 @@ typedef struct {
     const CubinFunction *kernel;
 } Builder;
 
-Str call_target(const PtxStatement *call) {
-    const PtxOperand *target = ptx_callee(call);
-    return target && target->kind == PTX_SYMBOL ? target->name : (Str){0};
-}
-
-const PtxOperand *call_arguments(const PtxStatement *call) {
-    const PtxOperand *target = ptx_callee(call);
-    return target && target + 1 < call->operands + call->operand_count && target[1].kind == PTX_LIST
-               ? target + 1
-               : NULL;
-}
-
 // The kernel's own copy of the function if it has one, or else the one that all kernels share.
 static const CubinFunction *find_machine(const Builder *builder, Str name) {
     const Cubin *cubin = &builder->graph->code->cubin;
@@ -88,7 +76,7 @@ static bool is_address_taken(const PtxModule *module, const char *name) {
 
 static void add_indirect_edges(Builder *builder, int caller, int statement, int depth) {
     const PtxOperand *arguments =
-        call_arguments(&builder->graph->nodes.items[caller].function->statements.items[statement]);
+        ptx_call_arguments(&builder->graph->nodes.items[caller].function->statements.items[statement]);
     Edge edge = {.statement = statement, .is_indirect = true};
     add_edge(builder, caller, edge, NULL, NULL, depth);
     VEC_EACH (unit, &builder->program->units)
@@ -120,7 +108,7 @@ static void add_calls(Builder *builder, int node, int depth) {
     builder->graph->nodes.items[node].is_running = true;
     for (int i = 0; function && i < (int)function->statements.count; i++) {
         if (!ptx_callee(&function->statements.items[i])) continue;
-        Str name = call_target(&function->statements.items[i]);
+        Str name = ptx_call_target(&function->statements.items[i]);
         if (name.size)
             add_direct_edge(builder, node, i, name, depth);
         else

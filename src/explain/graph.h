@@ -48,10 +48,6 @@ Place node_machine_place(Graph *graph, Node *node, uint32_t offset);
 
 // The mangled name of the function whose source a location is in.
 Str node_function_at(const Node *node, const PtxLocation *location);
-// The name that a call jumps to; empty for an indirect one.
-Str call_target(const PtxStatement *call);
-// The arguments of a call, or NULL.
-const PtxOperand *call_arguments(const PtxStatement *call);
 
 // The loads from and stores to local memory in the node's own machine code.
 typedef VEC(LocalAccess) LocalAccesses;

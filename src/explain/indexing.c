@@ -50,7 +50,8 @@ unsigned dependence_in_kernel(const Graph *graph, const Node *node, unsigned fla
     unsigned passed = 0;
     VEC_EACH (edge, &caller->calls) {
         if (edge->callee != node - graph->nodes.items) continue;
-        const PtxOperand *arguments = call_arguments(&caller->function->statements.items[edge->statement]);
+        const PtxOperand *arguments =
+            ptx_call_arguments(&caller->function->statements.items[edge->statement]);
         for (int i = 0; arguments && i < arguments->count; i++)
             if (reads_parameter(node, inputs, i))
                 passed |= of_argument(caller, edge->statement, arguments->items[i].variable);

@@ -12,12 +12,6 @@ typedef struct {
     int start; // the statement that the question is about
 } Trace;
 
-bool ints_contain(const IntVec *ints, int value) {
-    VEC_EACH (item, ints)
-        if (*item == value) return true;
-    return false;
-}
-
 static void add_once(Trace *trace, IntVec *ints, int value) {
     if (!ints_contain(ints, value)) VEC_PUSH(trace->tracer->arena, ints, value);
 }

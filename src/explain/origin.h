@@ -27,4 +27,3 @@ Origin origin_of_bound(Tracer *tracer, int loop);
 
 // Whether two statements among the inputs give the same value.
 bool inputs_agree(const Analysis *analysis, int a, int b);
-bool ints_contain(const IntVec *ints, int value);

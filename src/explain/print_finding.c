@@ -1,8 +1,8 @@
 // One finding: its headline, the source line with a caret, the way there, notes and fixes.
 #include "base/buffer.h"
+#include "base/utf8.h"
 #include "explain/print.h"
 #include "render/terminal.h"
-#include "render/utf8.h"
 #include "render/wrap.h"
 
 enum { LABEL_WIDTH = 8, TAB_WIDTH = 4, WIDEST_SOURCE = 140, LEAD_IN = 40, CHAIN_SHOWN = 8 };

@@ -12,11 +12,6 @@ static void set_positive(json_t *object, const char *key, int64_t value) {
     json_set_figure(object, key, value > 0 ? value : UNKNOWN);
 }
 
-static void set_strings(json_t *object, const char *key, const StringVec *strings) {
-    json_t *array = json_set_array(object, key);
-    VEC_EACH (text, strings) json_array_append_new(array, json_text(*text));
-}
-
 static json_t *with_place(json_t *object, const Place *place) {
     json_set_text(object, "file", place->file);
     set_positive(object, "line", place->line);
@@ -113,10 +108,10 @@ static void fill_finding(json_t *object, const Kernel *kernel, const Finding *fi
     fill_evidence(object, finding);
     json_set_text(object, "subject", finding->subject);
     json_set_text(object, "reason", finding->reason);
-    set_strings(object, "notes", &finding->notes);
+    json_set_texts(object, "notes", &finding->notes);
     json_t *fixes = json_set_array(object, "fixes");
     VEC_EACH (fix, &finding->fixes) fill_fix(append_object(fixes), kernel, fix);
-    set_strings(object, "will_not_help", &finding->will_not_help);
+    json_set_texts(object, "will_not_help", &finding->will_not_help);
 }
 
 static void fill_kernel(json_t *object, const Explanation *explanation) {
@@ -131,7 +126,7 @@ static void fill_kernel(json_t *object, const Explanation *explanation) {
     json_set_figure(object, "unattributed_bytes", explanation->unattributed_bytes);
     json_set_figure(object, "reserved_device_bytes", explanation->reserved_bytes);
     json_set_flag(object, "incomplete", explanation->is_incomplete);
-    set_strings(object, "unseen_callees", &explanation->missing);
+    json_set_texts(object, "unseen_callees", &explanation->missing);
     json_t *list = json_set_array(object, "deepest_calls");
     VEC_EACH (link, &explanation->chain) {
         json_t *entry = append_object(list);
@@ -145,7 +140,7 @@ static void fill_kernel(json_t *object, const Explanation *explanation) {
 void explanations_print_json(const Explanations *explanations) {
     json_t *document = json_document(), *list = json_set_array(document, "kernels");
     VEC_EACH (explanation, &explanations->kernels) fill_kernel(append_object(list), explanation);
-    set_strings(document, "notes", &explanations->notes);
+    json_set_texts(document, "notes", &explanations->notes);
     list = json_set_array(document, "problems");
     VEC_EACH (failure, &explanations->failures) json_array_append_new(list, json_text(failure->message));
     json_print(document);

@@ -26,12 +26,6 @@ void inquiry_fail(Inquiry *inquiry, Str complaint, const Error *error) {
                        arena_strdup(inquiry->arena, error->message)});
 }
 
-static bool is_selected(const WhyOptions *options, const char *name, const char *mangled) {
-    VEC_EACH (pattern, &options->patterns)
-        if (kernel_name_matches(*pattern, name, mangled)) return true;
-    return !options->patterns.count;
-}
-
 static int compare_findings(const void *left, const void *right) {
     const Finding *a = left, *b = right;
     if (a->cost != b->cost) return a->cost < b->cost ? 1 : -1;
@@ -131,7 +125,7 @@ void program_explain(Inquiry *inquiry, const Program *program) {
         if (program->units.count > 1 && !unit_function(unit, str_of(kernel->mangled))) continue;
         const char *name = kernel_name_demangled(arena, kernel->mangled);
         VEC_PUSH(arena, &results->all_names, name);
-        if (!is_selected(inquiry->options, name, kernel->mangled)) continue;
+        if (!kernel_name_is_selected(&inquiry->options->patterns, name, kernel->mangled)) continue;
         Graph *graph = &graphs[count++];
         graph_build(&inquiry->sources, program, kernel, graph);
         Explanation explanation = {.kernel = *kernel,

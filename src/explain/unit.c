@@ -39,27 +39,14 @@ static bool compile_to_ptx(Unit *unit, const char *debug_flag, Compiled *compile
     return run_nvcc(unit, unit->command, list_of(&unit->arena, words), "ptx", compiled, error);
 }
 
-// Before CUDA 12.6, only the log has the spills.
-static void take_spills_from_log(Arena *arena, MachineCode *code) {
-    PtxasLog log = {0};
-    VEC_EACH (kernel, &code->cubin.kernels) {
-        if (kernel->spill_store_bytes != UNKNOWN) continue;
-        if (!log.message_count) log = ptxas_log_read(arena, code->log);
-        VEC_EACH (logged, &log.kernels) {
-            if (strcmp(logged->mangled, kernel->mangled) != 0) continue;
-            kernel->spill_store_bytes = logged->spill_store_bytes;
-            kernel->spill_load_bytes = logged->spill_load_bytes;
-        }
-    }
-}
-
 static bool read_code(Unit *unit, Compiled compiled, MachineCode *code, Error *error) {
     *code = (MachineCode){.bytes = compiled.code, .log = compiled.log};
     Error problem;
     if (!cubin_read(&unit->arena, code->bytes, &code->cubin, &problem))
         return FAIL(error, "%s: %s", unit->input, problem.message);
     code->lines = line_table_read(&unit->arena, code->bytes);
-    take_spills_from_log(&unit->arena, code);
+    PtxasLog log = ptxas_log_read(&unit->arena, code->log);
+    ptxas_log_fill_spills(&log, &code->cubin.kernels);
     return true;
 }
 
@@ -111,9 +98,8 @@ bool unit_set_code(Unit *unit, Str bytes, Error *error) {
 }
 
 bool unit_compile(Unit *unit, Error *error) {
-    if (strpbrk(unit->command->source, "$`\"\\"))
-        return FAIL(error, "%s: nvcc would give the $, `, \" or \\ in this name to a shell; rename the file",
-                    unit->input);
+    if (!nvcc_check_source_name(unit->command->source, error))
+        return FAIL(error, "%s: %s", unit->input, error->message);
     Compiled ptx = {0};
     if (compile_to_ptx(unit, unit->command->is_debug ? NULL : "-lineinfo", &ptx, error))
         return unit_set_ptx(unit, ptx.code, error) && unit_assemble(unit, ptx.code, NULL, &unit->code, error);

@@ -1,8 +1,8 @@
 // One translation unit for one architecture: its PTX, its machine code, and what is worked out from them.
 #pragma once
 #include "binary/cubin.h"
+#include "binary/line_table.h"
 #include "explain/debug_sections.h"
-#include "explain/line_table.h"
 #include "explain/variables.h"
 #include "ptx/analysis.h"
 #include "toolchain/nvcc_command.h"

@@ -1,6 +1,5 @@
 #include "explain/uses.h"
 
-#include "explain/graph.h"
 #include "ptx/instruction.h"
 
 typedef struct {
@@ -73,7 +72,8 @@ static void add_other_escapes(Finder *finder, int index) {
 }
 
 static bool calls_printf(const Analysis *analysis, const Use *use) {
-    return use->kind == USE_PASSED && str_is(call_target(analysis_statement(analysis, use->call)), "vprintf");
+    return use->kind == USE_PASSED &&
+           str_is(ptx_call_target(analysis_statement(analysis, use->call)), "vprintf");
 }
 
 // vprintf takes the format and a buffer. The stores just before the call fill that buffer.

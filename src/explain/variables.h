@@ -33,6 +33,3 @@ Variables variables_read(Arena *arena, const PtxModule *module);
 
 // The indexes of a function's variables, in the order of their declarations.
 IntVec variables_in(const Variables *variables, const char *function_key);
-
-// The path of a .file number, or NULL.
-const char *ptx_file_path(Arena *arena, const PtxModule *module, int number);

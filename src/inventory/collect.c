@@ -15,18 +15,12 @@ bool selection_takes_arch(const Selection *selection, int arch, char suffix) {
     return !selection->archs.count;
 }
 
-bool selection_takes_name(const Selection *selection, const char *name, const char *mangled) {
-    VEC_EACH (pattern, &selection->patterns)
-        if (kernel_name_matches(*pattern, name, mangled)) return true;
-    return !selection->patterns.count;
-}
-
 static const KnownName *know_name(Inventory *inventory, const char *mangled) {
     int index = map_get(&inventory->name_index, str_of(mangled));
     if (index >= 0) return &inventory->names.items[index];
     Arena *arena = inventory->arena;
     KnownName known = {arena_strdup(arena, mangled), kernel_name_demangled(arena, mangled), false};
-    known.wanted = selection_takes_name(&inventory->options->selection, known.name, mangled);
+    known.wanted = kernel_name_is_selected(&inventory->options->selection.patterns, known.name, mangled);
     if (!known.wanted) VEC_PUSH(arena, &inventory->other_names, known.name);
     map_put(arena, &inventory->name_index, str_of(known.mangled), (int)inventory->names.count);
     VEC_PUSH(arena, &inventory->names, known);

@@ -1,9 +1,9 @@
 #include "inventory/cubin_pool.h"
 
+#include "base/process.h"
 #include "binary/cubin.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 enum {
@@ -74,8 +74,7 @@ static void measure(Pool *pool) {
 }
 
 static size_t thread_count(const Pool *pool, int jobs) {
-    cpu_set_t cores;
-    if (jobs <= 0) jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    if (jobs <= 0) jobs = processor_count();
     uint64_t useful = lesser(pool->count, 1 + pool->total_bytes / BYTES_WORTH_A_THREAD);
     uint64_t affordable = BUFFER_BUDGET / (pool->largest_buffer + 1);
     return lesser(lesser((uint64_t)jobs, MOST_THREADS), lesser(useful, affordable < 2 ? 2 : affordable));

@@ -1,7 +1,7 @@
 #include "inventory/fields.h"
 
+#include "base/utf8.h"
 #include "render/json.h"
-#include "render/utf8.h"
 
 #define TEXT(key, value)                                                                                     \
     { key, FIELD_TEXT, .text = (value) }

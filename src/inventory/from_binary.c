@@ -44,31 +44,6 @@ static void choose_from_fatbin(Choice *choice, const DeviceCode *first, const De
     if (!cubin && ptx) VEC_PUSH(&choice->scratch, &choice->lone_ptx, ptx);
 }
 
-// Cubins from before CUDA 12.6 do not record spills, but the compiler's log does.
-static void fill_in_spills(Choice *choice, Str log_text) {
-    Arena *scratch = &choice->scratch;
-    PtxasLog log = ptxas_log_read(scratch, log_text);
-    Map logged = {0};
-    for (size_t i = 0; i < log.kernels.count; i++) {
-        const Kernel *kernel = &log.kernels.items[i];
-        map_put(scratch, &logged, str_of(arena_printf(scratch, "%d %s", kernel->arch, kernel->mangled)),
-                (int)i);
-    }
-    VEC_EACH (task, &choice->tasks)
-        VEC_EACH (kernel, &task->kernels) {
-            int index =
-                map_get(&logged, str_of(arena_printf(scratch, "%d %s", kernel->arch, kernel->mangled)));
-            if (index < 0 || (kernel->spill_store_bytes != UNKNOWN && !kernel->spills_are_partial)) continue;
-            const Kernel *told = &log.kernels.items[index];
-            if (told->spill_store_bytes == UNKNOWN) continue;
-            kernel->spill_store_bytes = told->spill_store_bytes;
-            kernel->spill_load_bytes = told->spill_load_bytes;
-            kernel->callee_spill_store_bytes = told->callee_spill_store_bytes;
-            kernel->callee_spill_load_bytes = told->callee_spill_load_bytes;
-            kernel->spills_are_partial = false;
-        }
-}
-
 static void collect_tasks(Choice *choice) {
     Inventory *inventory = choice->inventory;
     const char *stored_name = NULL, *file = NULL;
@@ -121,7 +96,8 @@ bool collect_binary(Inventory *inventory, const char *path, const Mapping *file,
     }
 
     cubin_pool_run(&choice.scratch, file, choice.tasks.items, choice.tasks.count, inventory->options->jobs);
-    if (log.size) fill_in_spills(&choice, log);
+    PtxasLog told = ptxas_log_read(&choice.scratch, log);
+    VEC_EACH (task, &choice.tasks) ptxas_log_fill_spills(&told, &task->kernels);
     collect_tasks(&choice);
     if (choice.lone_ptx.count)
         assemble_lone_ptx(&choice, path);

@@ -2,6 +2,7 @@
 #include "inventory/collect.h"
 #include "toolchain/compile.h"
 #include "toolchain/locate.h"
+#include "toolchain/nvcc_command.h"
 
 bool ptx_target(Str text, Image *target) {
     bool has_version = false;
@@ -44,7 +45,7 @@ void collect_source(Inventory *inventory, const char *path) {
     const StringVec *flags = &inventory->options->compiler_flags;
     StringVec archs = selected_archs(&scratch, &inventory->options->selection, NULL);
     LocalGpu gpu;
-    bool is_unchosen = !archs.count && !compile_flags_name_arch(flags),
+    bool is_unchosen = !archs.count && !nvcc_flags_name_arch(flags),
          has_gpu = is_unchosen && locate_gpu(&gpu);
     if (has_gpu) add_arch(&scratch, &archs, gpu.arch, 0);
 

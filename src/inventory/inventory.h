@@ -55,4 +55,3 @@ bool inventory_tell(const Inventory *inventory);
 const char *inventory_why_none(const Inventory *inventory);
 
 bool selection_takes_arch(const Selection *selection, int arch, char suffix);
-bool selection_takes_name(const Selection *selection, const char *name, const char *mangled);

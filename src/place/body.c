@@ -95,10 +95,6 @@ static bool write_anchored_load(Writer *writer, const PtxStatement *statement) {
     return true;
 }
 
-static bool is_nounroll(const PtxStatement *statement) {
-    return str_is(statement->opcode, ".pragma") && str_contains(statement->text, "nounroll");
-}
-
 static void write_copy(Writer *writer, int index, int following) {
     const Cfg *cfg = &writer->analysis->cfg;
     const BlockCopy *copy = &writer->plan->unrolling.copies.items[index];
@@ -114,7 +110,7 @@ static void write_copy(Writer *writer, int index, int following) {
     writer->position = copy->first_position;
     for (int i = block->first; i < block->end; i++) {
         const PtxStatement *statement = analysis_statement(writer->analysis, i);
-        if (statement->kind == PTX_LABEL || is_nounroll(statement) ||
+        if (statement->kind == PTX_LABEL || ptx_is_nounroll(statement) ||
             (i == block->branch && !copy->keeps_branch))
             continue;
         if (i == block->branch && copy->jump != NONE)

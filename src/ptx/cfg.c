@@ -143,11 +143,8 @@ static void claim_loop_body(Arena *arena, Cfg *cfg, int index) {
 }
 
 static bool has_nounroll_pragma(const Cfg *cfg, const Block *block) {
-    for (int i = block->first; i < block->end; i++) {
-        const PtxStatement *statement = &cfg->function->statements.items[i];
-        if (str_is(statement->opcode, ".pragma") && str_contains(statement->text, "\"nounroll\""))
-            return true;
-    }
+    for (int i = block->first; i < block->end; i++)
+        if (ptx_is_nounroll(&cfg->function->statements.items[i])) return true;
     return false;
 }
 

@@ -144,3 +144,19 @@ const PtxStatement *ptx_only_definition(const PtxFunction *function, int reg) {
     if (reg == NONE || function->registers.items[reg].definitions.count != 1) return NULL;
     return &function->statements.items[function->registers.items[reg].definitions.items[0]];
 }
+
+Str ptx_call_target(const PtxStatement *call) {
+    const PtxOperand *target = ptx_callee(call);
+    return target && target->kind == PTX_SYMBOL ? target->name : (Str){0};
+}
+
+const PtxOperand *ptx_call_arguments(const PtxStatement *call) {
+    const PtxOperand *target = ptx_callee(call);
+    return target && target + 1 < call->operands + call->operand_count && target[1].kind == PTX_LIST
+               ? target + 1
+               : NULL;
+}
+
+bool ptx_is_nounroll(const PtxStatement *statement) {
+    return str_is(statement->opcode, ".pragma") && str_contains(statement->text, "\"nounroll\"");
+}

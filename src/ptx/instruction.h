@@ -28,5 +28,11 @@ int ptx_register_at(const PtxStatement *statement, int index);
 const PtxOperand *ptx_address(const PtxStatement *statement);
 // The operand that a call jumps to, or NULL if this is no call.
 const PtxOperand *ptx_callee(const PtxStatement *statement);
+// The name that a call jumps to; empty for an indirect one.
+Str ptx_call_target(const PtxStatement *call);
+// The arguments of a call, or NULL.
+const PtxOperand *ptx_call_arguments(const PtxStatement *call);
+// Whether it is the pragma that keeps its loop rolled.
+bool ptx_is_nounroll(const PtxStatement *statement);
 // The one statement that writes a register, or NULL if there are none or several.
 const PtxStatement *ptx_only_definition(const PtxFunction *function, int reg);

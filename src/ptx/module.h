@@ -128,3 +128,6 @@ typedef struct {
     VEC(PtxFile) files;
     Map function_index, variable_index; // a definition wins over a declaration
 } PtxModule;
+
+// The path of a .file number, with its escapes undone; or NULL.
+const char *ptx_file_path(Arena *arena, const PtxModule *module, int number);

@@ -149,7 +149,7 @@ static bool read_item(Parser *parser) {
 
 Str ptx_bare(Str text) {
     while (text.size && text.data[text.size - 1] == '\0') text.size--;
-    return str_drop(text, str_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
+    return str_without_mark(text);
 }
 
 bool ptx_parse(Arena *arena, const char *name, Str text, PtxModule *module, Error *error) {

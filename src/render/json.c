@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "render/utf8.h"
+#include "base/utf8.h"
 
 #include <stdio.h>
 
@@ -47,6 +47,11 @@ void json_set_flag(json_t *object, const char *key, bool value) {
 json_t *json_set_array(json_t *object, const char *key) {
     json_object_set_new(object, key, json_array());
     return json_object_get(object, key);
+}
+
+void json_set_texts(json_t *object, const char *key, const StringVec *texts) {
+    json_t *array = json_set_array(object, key);
+    VEC_EACH (text, texts) json_array_append_new(array, json_text(*text));
 }
 
 void json_print(json_t *document) {

@@ -1,6 +1,7 @@
 // What every JSON document of kernfit has in common. Build the rest with Jansson.
 #pragma once
 #include "base/error.h"
+#include "base/vec.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -19,6 +20,7 @@ json_t *json_figure(int64_t value);
 void json_set_text(json_t *object, const char *key, const char *text);
 void json_set_figure(json_t *object, const char *key, int64_t value);
 void json_set_flag(json_t *object, const char *key, bool value);
+void json_set_texts(json_t *object, const char *key, const StringVec *texts);
 // Returns the new, empty array, which `object` owns.
 json_t *json_set_array(json_t *object, const char *key);
 

@@ -1,8 +1,8 @@
 #include "render/terminal.h"
 
 #include "base/buffer.h"
+#include "base/utf8.h"
 #include "base/vec.h"
-#include "render/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>

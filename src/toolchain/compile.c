@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "toolchain/locate.h"
+#include "toolchain/nvcc_command.h"
 
 static void add(Arena *arena, Process *process, const char *argument) {
     VEC_PUSH(arena, &process->arguments, argument);
@@ -34,45 +35,17 @@ static bool run(Arena *arena, const Process *process, const char *output, Compil
     return file_read(arena, output, &compiled->code, error);
 }
 
-static Str flag_name(const char *flag) {
-    Str text = str_of(flag);
-    return str_split(&text, '=');
-}
-
-bool compile_flags_name_arch(const StringVec *flags) {
-    VEC_EACH (flag, flags)
-        if (str_in(flag_name(*flag), "-arch --gpu-architecture -gencode --generate-code -code --gpu-code"))
-            return true;
-    return false;
-}
-
-// Flags that were copied from a build name its outputs, which must not be overwritten.
-static void add_source_flags(Arena *arena, Process *process, const StringVec *flags) {
-    for (size_t i = 0; i < flags->count; i++) {
-        const char *flag = flags->items[i];
-        if (str_in(flag_name(flag), "-o --output-file -MF --dependency-output -MT --dependency-target-name"))
-            i += !strchr(flag, '=');
-        else if (str_in(str_of(flag), "-dc --device-c"))
-            add(arena, process, "-rdc=true");
-        else if (!str_in(
-                     str_of(flag),
-                     "-c --compile -dw --device-w -cubin --cubin -ptx --ptx -fatbin --fatbin -MD -MMD -MP"))
-            add(arena, process, flag);
-    }
-}
-
 bool compile_source(Arena *arena, const char *path, const StringVec *archs, const StringVec *flags,
                     Compiled *compiled, Error *error) {
     *compiled = (Compiled){0};
-    if (strpbrk(path, "$`\"\\"))
-        return FAIL(error, "nvcc hands file names to a shell, so it cannot be given one with $, `, \" or \\; "
-                           "rename the file");
+    if (!nvcc_check_source_name(path, error)) return false;
     Process process;
     const char *folder = NULL;
     if (!begin(arena, "nvcc", &process, &folder, error)) return false;
     const char *output = arena_printf(arena, "%s/code.fatbin", folder);
-    add_source_flags(arena, &process, flags);
-    for (size_t i = 0; i < archs->count && !compile_flags_name_arch(flags); i++) {
+    StringVec kept = nvcc_flags_without_outputs(arena, flags);
+    VEC_EACH (flag, &kept) add(arena, &process, *flag);
+    for (size_t i = 0; i < archs->count && !nvcc_flags_name_arch(flags); i++) {
         const char *number = archs->items[i] + strlen("sm_");
         add(arena, &process, arena_printf(arena, "-gencode=arch=compute_%s,code=sm_%s", number, number));
     }
@@ -82,16 +55,6 @@ bool compile_source(Arena *arena, const char *path, const StringVec *archs, cons
     bool done = run(arena, &process, output, compiled, error);
     end(folder);
     return done;
-}
-
-static Str replace_all(Arena *arena, Str text, const char *old, const char *replacement) {
-    Buffer result = {0};
-    for (const char *found; text.size && (found = memmem(text.data, text.size, old, strlen(old)));) {
-        buffer_printf(&result, "%.*s%s", (int)(found - text.data), text.data, replacement);
-        text = str_drop(text, (size_t)(found - text.data) + strlen(old));
-    }
-    buffer_add(&result, text);
-    return buffer_finish(&result, arena);
 }
 
 bool compile_ptx(Arena *arena, const char *name, Str ptx, const char *arch, const StringVec *flags,
@@ -110,7 +73,7 @@ bool compile_ptx(Arena *arena, const char *name, Str ptx, const char *arch, cons
         add(arena, &process, "--compile-only");
         done = run(arena, &process, output, compiled, error);
     }
-    compiled->log = replace_all(arena, compiled->log, input, name);
+    compiled->log = text_replace_all(arena, compiled->log, input, name);
     end(folder);
     return done;
 }

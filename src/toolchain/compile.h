@@ -13,9 +13,6 @@ typedef struct {
 bool compile_source(Arena *arena, const char *path, const StringVec *archs, const StringVec *flags,
                     Compiled *compiled, Error *error);
 
-// Whether nvcc flags choose architectures.
-bool compile_flags_name_arch(const StringVec *flags);
-
 // `name` stands for the PTX in the compiler's messages. `flags` are for ptxas.
 bool compile_ptx(Arena *arena, const char *name, Str ptx, const char *arch, const StringVec *flags,
                  Compiled *compiled, Error *error);

@@ -69,7 +69,7 @@ bool compile_commands_read(Arena *arena, const char *path, NvccCommands *command
                     path);
     Str text;
     if (!file_read(arena, path, &text, error)) return false;
-    if (str_starts_with(text, "\xEF\xBB\xBF")) text = str_drop(text, 3);
+    text = str_without_mark(text);
     json_error_t problem;
     json_t *entries = json_loadb(text.data, text.size, 0, &problem);
     if (!entries) return FAIL(error, "%s:%d: %s", path, problem.line, problem.text);

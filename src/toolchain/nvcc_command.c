@@ -10,19 +10,22 @@
 
 enum { DEEPEST_OPTIONS_FILE = 8, MOST_REGISTERS = 255 };
 
-static const char dropped_switches[] =
+static const char output_switches[] =
     "-c --compile -cubin --cubin -ptx --ptx -fatbin --fatbin -E --preprocess -cuda --cuda -dlink "
     "--device-link -link --link -lib --lib -run --run -M -MM -MD -MMD -MP --generate-dependencies "
     "--generate-nonsystem-dependencies --generate-dependencies-with-compile -keep --keep -save-temps "
-    "--generate-nonsystem-dependencies-with-compile --generate-dependency-targets --save-temps -lineinfo "
-    "--generate-line-info -dlto --dlink-time-opt -lto --lto -dryrun --dryrun -dw --device-w -src-in-ptx "
-    "--source-in-ptx -shared --shared";
-static const char dropped_options[] =
-    "-MF --dependency-output -MT --dependency-target-name -odir --output-directory -keep-dir --keep-dir "
-    "-x --x -t --threads -time --time";
+    "--generate-nonsystem-dependencies-with-compile --generate-dependency-targets --save-temps "
+    "-dryrun --dryrun -dw --device-w -shared --shared";
+static const char output_options[] =
+    "-o --output-file -MF --dependency-output -MT --dependency-target-name -odir --output-directory "
+    "-keep-dir --keep-dir -time --time";
+// Whoever runs the command chooses these afresh.
+static const char dropped_switches[] =
+    "-lineinfo --generate-line-info -dlto --dlink-time-opt -lto --lto -src-in-ptx --source-in-ptx";
+static const char dropped_options[] = "-x --x -t --threads";
 static const char arch_options[] = "-arch --gpu-architecture -code --gpu-code -gencode --generate-code";
 static const char read_options[] =
-    "-o --output-file -optf --options-file -rdc --relocatable-device-code -maxrregcount --maxrregcount";
+    "-optf --options-file -rdc --relocatable-device-code -maxrregcount --maxrregcount";
 // Their values can look like options or inputs of nvcc's own.
 static const char opaque_options[] =
     "-Xcompiler --compiler-options -Xptxas --ptxas-options -Xlinker --linker-options -Xnvlink "
@@ -114,13 +117,15 @@ static bool add_arguments(Arena *arena, NvccCommand *command, const StringVec *a
         const char *argument = arguments->items[i], *equals = strchr(argument, '=');
         Str whole = str_of(argument), name = equals ? str_between(argument, equals) : whole;
         bool has_next = i + 1 < arguments->count;
-        if (str_in(name, arch_options) || str_in(name, read_options) || str_in(name, dropped_options)) {
+        if (str_in(name, arch_options) || str_in(name, read_options) || str_in(name, dropped_options) ||
+            str_in(name, output_options)) {
             if (!equals && !has_next) return FAIL(error, "the nvcc option '%s' needs a value", argument);
             if (!read_option(arena, command, name, equals ? equals + 1 : arguments->items[++i], depth, error))
                 return false;
         } else if (str_in(whole, "-dc --device-c")) {
             command->is_relocatable = true;
-        } else if (!str_in(whole, dropped_switches) && !is_source(command, argument)) {
+        } else if (!str_in(whole, output_switches) && !str_in(whole, dropped_switches) &&
+                   !is_source(command, argument)) {
             command->is_debug |= str_in(whole, "-G --device-debug");
             VEC_PUSH(arena, &command->flags, argument);
             if (has_next && str_in(whole, opaque_options))
@@ -132,6 +137,37 @@ static bool add_arguments(Arena *arena, NvccCommand *command, const StringVec *a
 
 bool nvcc_command_add(Arena *arena, NvccCommand *command, const StringVec *arguments, Error *error) {
     return add_arguments(arena, command, arguments, 0, error);
+}
+
+static Str option_name(const char *argument) {
+    Str text = str_of(argument);
+    return str_split(&text, '=');
+}
+
+bool nvcc_flags_name_arch(const StringVec *flags) {
+    VEC_EACH (flag, flags)
+        if (str_in(option_name(*flag), arch_options)) return true;
+    return false;
+}
+
+StringVec nvcc_flags_without_outputs(Arena *arena, const StringVec *flags) {
+    StringVec kept = {0};
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (str_in(option_name(flag), output_options))
+            i += !strchr(flag, '=');
+        else if (!str_in(str_of(flag), output_switches))
+            VEC_PUSH(arena, &kept, str_in(str_of(flag), "-dc --device-c") ? "-rdc=true" : flag);
+        if (str_in(str_of(flag), opaque_options) && i + 1 < flags->count)
+            VEC_PUSH(arena, &kept, flags->items[++i]);
+    }
+    return kept;
+}
+
+bool nvcc_check_source_name(const char *path, Error *error) {
+    return !strpbrk(path, "$`\"\\") ||
+           FAIL(error, "nvcc hands file names to a shell, so it cannot be given one with $, `, \" or \\; "
+                       "rename the file");
 }
 
 bool nvcc_command_run(Arena *arena, const NvccCommand *command, const char *arch, const StringVec *more,

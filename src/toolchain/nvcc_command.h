@@ -24,6 +24,15 @@ bool nvcc_command_add(Arena *arena, NvccCommand *command, const StringVec *argum
 // `path` as the compiler finds it from the command's folder, with links resolved if it exists.
 const char *nvcc_command_path(Arena *arena, const NvccCommand *command, const char *path);
 
+// Whether the flags choose architectures.
+bool nvcc_flags_name_arch(const StringVec *flags);
+
+// Flags that were copied from a build name its phases and outputs, which must not be overwritten.
+StringVec nvcc_flags_without_outputs(Arena *arena, const StringVec *flags);
+
+// Fails for a name that nvcc would let a shell expand.
+bool nvcc_check_source_name(const char *path, Error *error);
+
 // Runs the compiler with the command's flags and then `more`. `log` gets all that it printed, which on
 // failure is its complaint.
 bool nvcc_command_run(Arena *arena, const NvccCommand *command, const char *arch, const StringVec *more,

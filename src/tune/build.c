@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool has(const StringVec *list, const char *text) {
-    VEC_EACH (item, list)
-        if (strcmp(*item, text) == 0) return true;
-    return false;
-}
-
 // Of a kernel that is built for several architectures, the GPU runs the newest that is not too new.
 static void add_kernel(Tuner *tuner, const json_t *kernel) {
     const char *entry = json_string_value(json_object_get(kernel, "plan_entry"));
@@ -76,7 +70,7 @@ bool tuner_build(Tuner *tuner, const char *plan_path, bool is_trial, Error *erro
                     "the build compiled nothing through 'kernfit nvcc'; it must use the wrapper, and rebuild "
                     "the CUDA sources (as 'cmake --build DIR --clean-first' does)");
     VEC_EACH (source, &tuner->sources)
-        if (!has(&sources, *source))
+        if (!strings_contain(&sources, *source))
             return FAIL(error, "the build did not compile %s again, though it was touched", *source);
     tuner->sources = sources;
     return true;

@@ -3,9 +3,9 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "render/terminal.h"
+#include "toolchain/injection.h"
 #include "toolchain/locate.h"
 #include "tune/search.h"
-#include "watch/injection.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -108,14 +108,8 @@ static const char *blindness(Account *account, const json_t *event) {
     return TEXT("CUPTI did not start (%s); %s", or_empty(event_string(event, "detail")), remedy);
 }
 
-static void add_once(Account *account, StringVec *list, const char *text) {
-    VEC_EACH (known, list)
-        if (strcmp(*known, text) == 0) return;
-    VEC_PUSH(account->arena, list, text);
-}
-
 void account_note(Account *account, const char *text) {
-    add_once(account, &account->notes, text);
+    strings_add_once(account->arena, &account->notes, text);
 }
 
 static void account_for_gaps(Account *account, const json_t *process, const Events *events) {
@@ -127,12 +121,13 @@ static void account_for_gaps(Account *account, const json_t *process, const Even
                          TEXT("%s was still running at the end, so its later launches are not here", name));
     }
     if (!name) {
-        add_once(account, &account->blind_spots, "a process could not write its records; is $TMPDIR full?");
+        strings_add_once(account->arena, &account->blind_spots,
+                         "a process could not write its records; is $TMPDIR full?");
         return;
     }
     for (EACH_EVENT(event, events, "blind"))
-        add_once(account, &account->blind_spots,
-                 TEXT("%s was not watched: %s", name, blindness(account, event)));
+        strings_add_once(account->arena, &account->blind_spots,
+                         TEXT("%s was not watched: %s", name, blindness(account, event)));
     int64_t launches = event_amount(process, "lost_launches"),
             failures = event_amount(process, "lost_failures");
     add_up(&account->launches, launches);

@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/file.h"
+#include "base/utf8.h"
 #include "binary/kernel_name.h"
 #include "runtime/inject/protocol.h"
 
@@ -161,25 +162,21 @@ json_t *call_site_native(Symbolizer *symbolizer, const HostAddress *frames, size
 
 // Python's dump spells every character outside ASCII as \xNN, \uNNNN or \UNNNNNNNN.
 static const char *unescaped(Arena *arena, Str text) {
-    char *plain = arena_copy(arena, text.data, text.size), *end = plain;
+    Buffer plain = {0};
     while (text.size) {
         char kind = (char)(text.size > 1 && text.data[0] == '\\' ? text.data[1] : 0);
         size_t digits = kind == 'x' ? 2 : kind == 'u' ? 4 : kind == 'U' ? 8 : 0;
         unsigned long code = 0;
         if (digits && text.size >= 2 + digits)
             code = strtoul(arena_copy(arena, text.data + 2, digits), NULL, 16);
-        if (code < 0x80 || code > 0x10ffff) {
-            *end++ = text.data[0];
-            text = str_drop(text, 1);
-            continue;
-        }
-        unsigned tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-        *end++ = (char)(0xff80U >> tail | code >> 6 * tail);
-        while (tail--) *end++ = (char)(0x80U | (code >> 6 * tail & 0x3fU));
-        text = str_drop(text, 2 + digits);
+        bool is_escape = code >= 0x80 && code <= 0x10ffff;
+        if (is_escape)
+            utf8_add(&plain, (uint32_t)code);
+        else
+            buffer_add(&plain, (Str){text.data, 1});
+        text = str_drop(text, is_escape ? 2 + digits : 1);
     }
-    *end = '\0';
-    return plain;
+    return buffer_finish(&plain, arena).data;
 }
 
 static json_t *python_frame(Arena *arena, Str text) {

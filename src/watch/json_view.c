@@ -1,11 +1,6 @@
 #include "watch/views.h"
 #include "watch/wording.h"
 
-static void set_texts(json_t *object, const char *key, const StringVec *texts) {
-    json_t *array = json_set_array(object, key);
-    VEC_EACH (text, texts) json_array_append_new(array, json_text(*text));
-}
-
 static json_t *finding_json(Arena *arena, const RunFinding *finding) {
     json_t *object = json_object();
     json_set_text(object, "code", finding->what.code);
@@ -18,7 +13,7 @@ static json_t *finding_json(Arena *arena, const RunFinding *finding) {
     json_set_text(object, "file", event_string(finding->site, "file"));
     json_set_figure(object, "line", event_figure(finding->site, "line"));
     json_set_text(object, "function", event_string(finding->site, "function"));
-    set_texts(object, "in_flight", &finding->in_flight);
+    json_set_texts(object, "in_flight", &finding->in_flight);
     return object;
 }
 
@@ -52,7 +47,7 @@ json_t *account_json(const Account *account, const json_t *recording) {
     VEC_EACH (finding, &account->findings)
         json_array_append_new(findings, finding_json(account->arena, finding));
     VEC_EACH (tally, &account->kernels) json_array_append_new(kernels, tally_json(tally));
-    set_texts(document, "problems", &account->blind_spots);
-    set_texts(document, "notes", &account->notes);
+    json_set_texts(document, "problems", &account->blind_spots);
+    json_set_texts(document, "notes", &account->notes);
     return document;
 }

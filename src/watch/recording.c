@@ -11,7 +11,7 @@ enum { LARGEST_SMALL_FIGURE = 1 << 20, LARGEST_COUNT_OF_UNITS = 1 << 14 };
 bool recording_read(Arena *arena, const char *path, json_t **recording, Error *error) {
     Str text;
     if (!file_read(arena, path, &text, error)) return false;
-    if (str_starts_with(text, "\xef\xbb\xbf")) text = str_drop(text, 3);
+    text = str_without_mark(text);
     json_error_t problem;
     json_t *document = json_loadb(text.data, text.size, 0, &problem);
     if (!document) return FAIL(error, "%s:%d: not a recording: %s", path, problem.line, problem.text);

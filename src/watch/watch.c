@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "runtime/inject/protocol.h"
+#include "toolchain/injection.h"
 #include "watch/gather.h"
-#include "watch/injection.h"
 #include "watch/supervise.h"
 
 #include <dlfcn.h>

@@ -21,10 +21,7 @@ static void add_location(Arena *arena, const Analysis *analysis, const FrameObje
         most_runs = runs;
     }
     const PtxLocation *where = location == NONE ? NULL : &analysis->function->locations.items[location];
-    const char *path = NULL;
-    VEC_EACH (file, &analysis->module->files)
-        if (where && where->line > 0 && file->number == where->file)
-            path = arena_copy(arena, file->path.data, file->path.size);
+    const char *path = where && where->line > 0 ? ptx_file_path(arena, analysis->module, where->file) : NULL;
     json_set_text(entry, "file", path);
     json_set_figure(entry, "line", path ? where->line : UNKNOWN);
 }

@@ -16,7 +16,7 @@ static bool has_frame(const Cubin *cubin, bool *lacks_spills) {
     bool found = false;
     VEC_EACH (kernel, &cubin->kernels) {
         found |= kernel->frame_bytes > 0;
-        *lacks_spills |= kernel->frame_bytes > 0 && kernel_all_spill_stores(kernel) == UNKNOWN;
+        *lacks_spills |= kernel->frame_bytes > 0 && !kernel_spills_are_known(kernel);
     }
     return found;
 }

@@ -1,5 +1,6 @@
 #include "wrap/standalone.h"
 
+#include "base/buffer.h"
 #include "base/demangle.h"
 #include "base/file.h"
 #include "base/process.h"
@@ -28,14 +29,6 @@ static bool read_input(Arena *arena, const PtxJob *job, Input *input, Error *err
     return FAIL(error, "%s has no .target; give --arch", job->input);
 }
 
-// ptxas reads a copy, which its message should not name.
-static void name_the_input(const PtxJob *job, const char *copy, Error *error) {
-    const char *found = strstr(error->message, copy);
-    if (found)
-        error_set(error, "%.*s%s%s", (int)(found - error->message), error->message, job->input,
-                  found + strlen(copy));
-}
-
 static bool optimize_in(Arena *arena, const Input *input, const char *folder, Optimized *optimized,
                         Error *error) {
     const PtxJob *job = input->job;
@@ -51,8 +44,8 @@ static bool optimize_in(Arena *arena, const Input *input, const char *folder, Op
     if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, error)) {
         // It may refer to other modules, and be meant for linking.
         VEC_PUSH(arena, &ptxas.flags, "--compile-only");
-        name_the_input(job, copy, error);
-        if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, &(Error){0})) return false;
+        if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, &(Error){0}))
+            return FAIL(error, "%s", text_replace_all(arena, str_of(error->message), copy, job->input).data);
     }
     // PTX for one of the compilers' default targets is hardly ever meant for that GPU.
     PlanOptions options = job->options;

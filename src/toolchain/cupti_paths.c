@@ -1,4 +1,4 @@
-#include "watch/cupti_paths.h"
+#include "toolchain/cupti_paths.h"
 
 #include "base/file.h"
 #include "base/process.h"
@@ -28,9 +28,7 @@ static void search_pattern(Arena *arena, const char *roots, StringVec *paths) {
             char *folder = realpath(path_folder(arena, found.gl_pathv[k]), NULL);
             const char *path =
                 arena_printf(arena, "%s/%s", folder ? folder : "", path_name(found.gl_pathv[k]));
-            bool is_wanted = folder && !strchr(path, ':');
-            VEC_EACH (known, paths) is_wanted &= strcmp(*known, path) != 0;
-            if (is_wanted) VEC_PUSH(arena, paths, path);
+            if (folder && !strchr(path, ':')) strings_add_once(arena, paths, path);
             free(folder);
         }
         globfree(&found);

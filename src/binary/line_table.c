@@ -1,4 +1,4 @@
-#include "explain/line_table.h"
+#include "binary/line_table.h"
 
 #include "binary/bytes.h"
 #include "binary/elf_view.h"

@@ -1,9 +1,9 @@
-#include "watch/injection.h"
+#include "toolchain/injection.h"
 
 #include "base/buffer.h"
 #include "base/file.h"
 #include "runtime/inject/protocol.h"
-#include "watch/cupti_paths.h"
+#include "toolchain/cupti_paths.h"
 
 #include <limits.h>
 #include <stdlib.h>

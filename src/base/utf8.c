@@ -1,4 +1,4 @@
-#include "render/utf8.h"
+#include "base/utf8.h"
 
 bool utf8_take(Str *text, uint32_t *code) {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
@@ -14,4 +14,13 @@ bool utf8_take(Str *text, uint32_t *code) {
     *code = valid ? value : bytes[0];
     *text = str_drop(*text, valid ? following + 1 : 1);
     return valid;
+}
+
+void utf8_add(Buffer *text, uint32_t code) {
+    static const unsigned leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    unsigned following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    char bytes[4] = {(char)(leads[following] | code >> 6 * following)};
+    for (unsigned i = 1; i <= following; i++)
+        bytes[i] = (char)(0x80U | (code >> 6 * (following - i) & 0x3fU));
+    buffer_add(text, (Str){bytes, following + 1});
 }
