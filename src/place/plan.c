@@ -262,7 +262,7 @@ static void apply_choice(Arena *arena, Plan *plan) {
     const Arch *arch = arch_by_number(plan->before->arch);
     plan->options.is_forced = choice->arrays.count > 0;
     if ((!choice->registers && !choice->spills_to_shared) || !arch || kernel_hazard(arena, plan->analysis) ||
-        plan->before->provisional ||
+        plan->before->provisional || plan->options.must_be_portable ||
         (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis)))
         return;
     int most = occupancy_most_registers(arch, kernel_largest_block(plan->before), 1);
@@ -316,5 +316,5 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
     plan->is_portable = plan_moves_anything(plan) && !plan->register_cap && keeps_largest_block &&
                         !rounding_depends_on_promotion(arena, analysis);
     if (options->must_be_portable && !plan->is_portable)
-        plan_abandon(plan, "it is safe only on a known GPU (give --arch)");
+        plan_abandon(plan, "it is safe only in code for a known GPU (name its architecture)");
 }

@@ -187,14 +187,19 @@ inline bool kernfit_set_carveout(KernfitKernel &kernel, int device, int current,
     return true;
 }
 
-/* Spilling takes static shared memory, which counts against what the launch may pass. A kernel that spills
-   there never names its dynamic memory, so that shrinks by as much, and the launch fits as it did before. */
+/* Spilling takes static shared memory, which counts against what a launch may pass. A kernel that spills
+   there never names its dynamic memory, so a launch that fails only for this is cut to what fits. No launch
+   that fits is touched, and the static size tells this code from a namesake (sm_90a beside sm_90). */
 inline void kernfit_make_room_for_spills(KernfitKernel &kernel, int threads, size_t *shared) {
     int device = 0;
+    cudaFuncAttributes attributes;
     if (cudaGetDevice(&device) || device >= KERNFIT_MOST_DEVICES) return;
     const KernfitShape *shape = kernfit_find_shape(kernel, device, threads);
-    size_t taken = shape && shape->body ? (size_t)shape->body->spill_bytes : 0;
-    *shared -= taken < *shared ? taken : *shared;
+    if (!shape || !shape->body || cudaFuncGetAttributes(&attributes, kernel.function) ||
+        attributes.sharedSizeBytes != (size_t)shape->body->static_bytes)
+        return;
+    size_t most = (size_t)attributes.maxDynamicSharedSizeBytes;
+    if (*shared > most && *shared - most <= (size_t)shape->body->spill_bytes) *shared = most;
 }
 
 /* Returns false if a call of ours failed. The attributes are read afresh each time, since the program

@@ -47,7 +47,7 @@ typedef struct {
     int tuned_threads, tuned_carveout; /* what a plan measured it with; else 0 and -1 */
     int has_moved_body;                /* if not, a plan only changed how ptxas gives out registers */
     int is_capped;                     /* by a plan, which holds for every block size */
-    int spill_bytes;                   /* static shared memory that a plan's spilling added */
+    int static_bytes, spill_bytes; /* its static shared memory, and what a plan's spilling added to that */
     KernfitWork original, moved;
 } KernfitBody;
 

@@ -42,3 +42,26 @@ bool dry_run_has_step(const DryRun *run, const char *program, const char *word) 
     }
     return false;
 }
+
+// Temporary files are named as in tmpxft_00007674_00000000-11_a.cubin.
+static const char *past_serial_number(const char *at) {
+    static const char prefix[] = "tmpxft_";
+    if (strncmp(at, prefix, strlen(prefix)) != 0) return at;
+    at += strlen(prefix);
+    at += strspn(at, "0123456789abcdef_");
+    return at + strspn(at, "-0123456789");
+}
+
+static bool steps_agree(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a = past_serial_number(a);
+        b = past_serial_number(b);
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+bool dry_runs_agree(const DryRun *a, const DryRun *b) {
+    for (size_t i = 0; i < a->steps.count && i < b->steps.count; i++)
+        if (!steps_agree(a->steps.items[i], b->steps.items[i])) return false;
+    return a->steps.count == b->steps.count;
+}

@@ -15,3 +15,6 @@ const char *dry_run_variable(const DryRun *run, const char *name);
 
 // Whether some step runs a program of this name with `word` in its command; "" matches any.
 bool dry_run_has_step(const DryRun *run, const char *program, const char *word);
+
+// Whether both take the same steps, but for the numbers in the names of temporary files.
+bool dry_runs_agree(const DryRun *a, const DryRun *b);

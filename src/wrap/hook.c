@@ -38,7 +38,8 @@ void hook_write_bodies(Arena *arena, const Optimized *optimized, Buffer *out) {
         buffer_printf(out, ", %d, %d, %d, %d, %d", ptx_arch, plan->before->arch, plan->is_portable,
                       (int)plan->slab_bytes, plan->options.is_forced && !(asked && asked->block));
         buffer_printf(out, ", %d, %d", asked ? asked->block : 0, asked ? asked->carveout : -1);
-        buffer_printf(out, ", %d, %d, %d", plan_moves_anything(plan), plan->register_cap > 0,
+        buffer_printf(out, ", %d, %d, %d, %d", plan_moves_anything(plan), plan->register_cap > 0,
+                      (int)(plan->before->shared_bytes + plan->spill_shared_bytes),
                       (int)plan->spill_shared_bytes);
         write_work(&plan->original, out);
         write_work(&plan->moved, out);

@@ -77,6 +77,8 @@ static bool improve_lone_ptx(Shim *shim, const void *argument, Error *error) {
     // PTX that this ptxas rejects is left for the driver, as nvcc would leave it.
     if (!ptxas_assemble(shim->arena, &ptxas, image->path, trial_cubin(shim, image), &(Cubin){0}, error))
         return true;
+    // Only PTX is shipped, so the hook must hear of nothing that holds for this cubin alone.
+    shim->workspace.options.must_be_portable = true;
     return shim_improve(shim, &ptxas, image->path, trial_cubin(shim, image), error);
 }
 

@@ -191,12 +191,12 @@ static bool ask_for_steps(Arena *arena, const Compilation *compilation, DryRun *
     return nvcc_dry_run(arena, &plain, run, &(Error){0});
 }
 
-// It is kept only if nvcc would take as many steps: a variable or a script may add an -arch of its own.
+// It is kept only if nvcc would take the same steps: a variable or a script may add an -arch of its own.
 static void spell_out_native(Arena *arena, Compilation *compilation, DryRun *run) {
     Compilation spelled = *compilation;
     DryRun again;
     if (!native_spell_out(arena, run, &spelled.arguments) || !ask_for_steps(arena, &spelled, &again) ||
-        again.steps.count != run->steps.count)
+        !dry_runs_agree(run, &again))
         return;
     *compilation = spelled;
     *run = again;

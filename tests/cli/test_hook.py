@@ -61,12 +61,22 @@ def test_an_entry_without_a_moved_body_notes_another_block_size_once(launch, pro
            "but for its registers and spills, which are compiled in\n")
 
 
-def test_spilling_leaves_a_launch_the_shared_memory_that_it_had_in_all(launch, kernfit, folder):
+def test_only_a_launch_that_spilling_alone_would_break_is_cut_to_fit(launch, kernfit, folder):
     report = json.loads(kernfit("report", "--json", "-k", "moment_matrix", folder / "spilling").stdout)
     taken, limit = report["kernels"][0]["shared_bytes"], 48 * 1024
-    assert 0 < taken <= limit
-    for circumstances in [{}, {"has_error": True}, {"KERNFIT_DISABLE": 1}]:
-        assert launch("spilling", "moment_matrix", 256, limit, **circumstances)[0] == limit - taken
-    assert launch("spilling", "moment_matrix", 256, limit + 1)[0] == limit + 1 - taken
-    assert launch("spilling", "moment_matrix", 256, 16)[0] == 0
-    assert launch("capped", "moment_matrix", 256, limit)[0] == limit
+    assert 16 < taken < limit - 16
+
+    def passed(shared, static=taken, program="spilling", **circumstances):
+        return launch(program, "moment_matrix", 256, shared, STATIC_BYTES=static, **circumstances)[0]
+
+    assert passed(limit) == passed(limit, has_error=True) == passed(limit, KERNFIT_DISABLE=1) == limit - taken
+    assert [passed(16), passed(limit - taken), passed(limit + 1)] == [16, limit - taken, limit + 1]
+    assert passed(limit, static=0, program="capped") == limit
+    # Other code of the same name and architecture, which may use the memory.
+    assert passed(limit, static=0) == passed(limit, static=16) == limit
+
+
+def test_what_only_a_cubin_could_have_gets_no_hook_in_a_build_that_ships_ptx_alone(kernfit, nvcc, folder):
+    kernfit("--plan", "plan", nvcc, "-arch=compute_90", "-c", "a.cu", "-o", "ptx.o", cwd=folder)
+    built = (folder / "ptx.o").read_bytes()
+    assert b"kernel count " in built and b"kernel moment_matrix " not in built

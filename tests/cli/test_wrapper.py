@@ -65,9 +65,10 @@ def test_a_program_links_and_runs_in_silence(wrap, run, folder):
     run(folder / "app", 1, 2, 3, 4, 5)
 
 
-def test_remarks_give_each_decision_with_its_line(wrap):
-    line = wrap("-arch=sm_90", "-lineinfo", "-c", "hot.cu", before=["--remarks"]).stderr
-    assert "hot.cu:3: void count<40>(int const*, int*, int) (sm_90): an object of 160 B moves to shared: " in line
+def test_remarks_give_each_decision_with_its_line(wrap, folder):
+    (folder / "hé.cu").write_text(HOT)
+    line = wrap("-arch=sm_90", "-lineinfo", "-c", "hé.cu", before=["--remarks"]).stderr
+    assert "hé.cu:3: void count<40>(int const*, int*, int) (sm_90): an object of 160 B moves to shared: " in line
 
 
 def test_several_targets_on_threads(placements):
@@ -149,6 +150,12 @@ def test_the_native_architecture(placements, compilers, two_gpus, compiler, argu
     path = compilers[compiler] or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
     assert placements(*arguments, compiler=path, env={**two_gpus, **variables}) == [
         ("sm_89", "shared"), ("sm_90", "shared")]
+
+
+def test_native_adds_no_code_for_an_architecture_that_it_overrides(wrap, compilers, two_gpus):
+    steps = wrap("-v", "-arch=native", "-c", "idle.cu", compiler=compilers["real"],
+                 env={**two_gpus, "NVCC_PREPEND_FLAGS": "-arch=sm_90"}).stderr
+    assert re.findall(r"kind=(\w+),sm=(\d+)", steps) == [("elf", "89"), ("elf", "90")]
 
 
 def test_native_from_a_variable_behind_a_script_builds_and_says_why_nothing_moves(wrap, compilers, two_gpus, folder):

@@ -1,6 +1,7 @@
 // As much of the CUDA runtime as a program with the launch hook needs, for an sm_90 card. It prints the
 // dynamic shared memory of each launch, and runs nothing.
 #include <cstdio>
+#include <cstdlib>
 #include <cuda_runtime_api.h>
 
 static dim3 pushed_grid, pushed_block;
@@ -62,7 +63,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *) 
     *attributes = cudaFuncAttributes();
     attributes->ptxVersion = attributes->binaryVersion = 90;
     attributes->maxThreadsPerBlock = 1024;
-    attributes->maxDynamicSharedSizeBytes = 48 << 10;
+    attributes->sharedSizeBytes = getenv("STATIC_BYTES") ? atoi(getenv("STATIC_BYTES")) : 0;
+    attributes->maxDynamicSharedSizeBytes = (48 << 10) - (int)attributes->sharedSizeBytes;
     attributes->preferredShmemCarveout = -1;
     return cudaSuccess;
 }
