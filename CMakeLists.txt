@@ -1,16 +1,25 @@
 cmake_minimum_required(VERSION 3.18)
-project(kernfit VERSION 0.1.0 LANGUAGES C)
+project(kernfit VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Makes CUDA kernels faster by moving per-thread arrays on chip")
 
 option(KERNFIT_WERROR "Treat warnings as errors" OFF)
 option(KERNFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+if(NOT is_top_level)
+  include(cmake/Subproject.cmake)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${is_top_level})
+# The program and its library lie side by side. The empty expression keeps out a folder for each configuration.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}$<0:>")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}$<0:>")
+# Where an installation has that library, from the prefix. The program is in bin.
+set(library_folder lib/kernfit)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -26,7 +35,7 @@ add_link_options(LINKER:--as-needed)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson)
+pkg_check_modules(KERNFIT_LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson)
 
 include(cmake/Generate.cmake)
 
@@ -35,12 +44,15 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|runtime)/[^/]*$")
 add_library(kernfit_core STATIC ${core_sources})
 target_include_directories(kernfit_core PUBLIC src "${generated_dir}")
-target_compile_definitions(kernfit_core PUBLIC KERNFIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernfit_core PUBLIC PkgConfig::LIBRARIES Threads::Threads supc++ m)
+target_compile_definitions(kernfit_core PUBLIC KERNFIT_VERSION="${PROJECT_VERSION}"
+                                               KERNFIT_LIBRARY_FOLDER="../${library_folder}")
+target_link_libraries(kernfit_core PUBLIC PkgConfig::KERNFIT_LIBRARIES Threads::Threads supc++ m)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(kernfit ${cli_sources})
 target_link_libraries(kernfit PRIVATE kernfit_core)
+set_target_properties(kernfit PROPERTIES KERNFIT_PROGRAM "${PROJECT_BINARY_DIR}/kernfit")
+add_executable(kernfit::kernfit ALIAS kernfit)
 
 add_subdirectory(src/runtime/inject)
 
@@ -48,7 +60,10 @@ kernfit_list_commands(${cli_sources})
 file(GLOB embedded_files LIST_DIRECTORIES false CONFIGURE_DEPENDS src/runtime/launch_* src/*/assets/*)
 kernfit_embed(${embedded_files})
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+include(cmake/KernfitFunctions.cmake)
+
+if(is_top_level)
+  include(packaging/Install.cmake)
   enable_testing()
   add_subdirectory(tests)
 endif()

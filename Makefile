@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= $(shell python3 -c 'import pytest, xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 PYTEST = KERNFIT="$(abspath $(BUILD))/kernfit" $(PYTHON) -m pytest
 
-.PHONY: all demo test test-gpu bench lint clean
+.PHONY: all demo package test test-packages test-gpu bench lint clean
 
 all:
 	@scripts/install-packages build
@@ -22,6 +22,14 @@ test:
 	cmake --build "$(BUILD)" -j $(JOBS) --target unit-tests
 	cd "$(BUILD)" && ctest --output-on-failure -j $(JOBS)
 	$(PYTEST) -q -n $(JOBS) --dist loadfile tests/cli
+
+package: all
+	@scripts/install-packages package
+	cd "$(BUILD)" && cpack
+
+test-packages: package
+	@scripts/install-packages test
+	$(PYTEST) -q -n $(JOBS) --dist loadfile tests/release
 
 test-gpu: all
 	@scripts/install-packages test

@@ -4,6 +4,8 @@ if(NOT CMOCKA_FOUND)
   return()
 endif()
 
+unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+
 # One program for each unit/test_*.c. They are built by the target unit-tests, not by default.
 add_custom_target(unit-tests)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)

@@ -163,7 +163,7 @@ static int run(int argc, char **argv) {
 
 const Command command_diff = {
     "diff",
-    "Show what a change did to each kernel, and fail on regressions",
+    "show what a change did to each kernel, and fail on regressions",
     "Usage: kernfit diff [OPTIONS] OLD NEW [-- NVCC FLAGS]\n"
     "\n"
     "Compares two builds. Each is anything that 'kernfit report' reads, or its JSON. Only regressions\n"

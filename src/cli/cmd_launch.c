@@ -248,7 +248,7 @@ static int run(int argc, char **argv) {
 
 const Command command_launch = {
     "launch",
-    "Check whether a launch would run, and at what occupancy",
+    "check whether a launch would run, and at what occupancy",
     "Usage: kernfit launch FILE [--kernel NAME] --block X[,Y,Z] [OPTIONS] [-- NVCC FLAGS]\n"
     "       kernfit launch --regs N --arch sm_90 --block X[,Y,Z] [OPTIONS]\n"
     "\n"
@@ -256,7 +256,8 @@ const Command command_launch = {
     "\n"
     "The GPU (default: the file's only architecture, else the GPU in this machine):\n"
     "  -a, --arch sm_90           an architecture, from sm_10 to sm_121\n"
-    "      --gpu NAME             a card, such as a100 or 'RTX 4090'; --list-gpus lists them\n"
+    "      --gpu NAME             a card, such as a100 or 'RTX 4090'\n"
+    "      --list-gpus            list the known cards, and do nothing else\n"
     "      --sms N                its number of SMs\n"
     "      --free-memory BYTES    the device memory that is free at the launch\n"
     "The launch:\n"
@@ -271,11 +272,12 @@ const Command command_launch = {
     "      --regs N               registers a thread\n"
     "      --static-shared BYTES  its __shared__ variables\n"
     "      --stack BYTES          local memory a thread\n"
-    "      --barriers N\n"
+    "      --barriers N           hardware barriers a block\n"
     "      --launch-bounds N      the first argument of __launch_bounds__\n"
     "      --jit                  look for it in embedded PTX too\n"
+    "  -j, --jobs N               threads to read the file with (default: one a core)\n"
     "Output:\n"
-    "      --json\n"
+    "      --json                 for other programs\n"
     "\n"
     "Exits with 0 if the launch fits, 1 if it cannot run, and 2 if that could not be told.\n"
     "\n"

@@ -5,7 +5,9 @@
 #include "wrap/wrapper.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 extern const Command command_nvcc;
 
@@ -20,7 +22,18 @@ static bool check_plan(Arena *arena, Compilation *compilation, Error *error) {
     return compilation->plan_path || FAIL(error, "the plan %s must be a regular file", path);
 }
 
+// Build systems read nvcc's help through a pipe, and must get it. A person wants ours.
+static bool asks_for_our_help(Arena *arena, int count, char **words) {
+    const char *nvcc = NULL;
+    return count == 2 && strcmp(words[0], "nvcc") == 0 && str_in(str_of(words[1]), "--help -h") &&
+           (isatty(STDOUT_FILENO) || !locate_tool(arena, "nvcc", &nvcc, &(Error){0}));
+}
+
 static int compile(Arena *arena, Compilation *compilation, int count, char **words) {
+    if (asks_for_our_help(arena, count, words)) {
+        fputs(command_nvcc.help, stdout);
+        return EXIT_FINE;
+    }
     compilation->compiler = words[0];
     for (int i = 1; i < count; i++) VEC_PUSH(arena, &compilation->arguments, words[i]);
     Error error;
@@ -64,6 +77,7 @@ const Command command_nvcc = {
             "\n"
             "Compiles as nvcc does, and moves per-thread arrays out of local memory where that is\n"
             "safe and likely to pay. Messages, outputs and the exit status are nvcc's own.\n"
+            "'nvcc --help' lists its arguments, as does 'kernfit nvcc --help' through a pipe.\n"
             "\n"
             "Options, which come before 'nvcc':\n"
             "  --remarks         print each decision, with its reason\n"

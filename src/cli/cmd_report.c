@@ -157,7 +157,7 @@ static int run(int argc, char **argv) {
 
 const Command command_report = {
     "report",
-    "List every kernel's registers, stack, spills, shared memory and occupancy",
+    "list every kernel's registers, stack, spills, shared memory and occupancy",
     "Usage: kernfit report [OPTIONS] FILE... [-- NVCC FLAGS]\n"
     "\n"
     "Lists each kernel's resources and limits, with what needs attention first. FILE is an\n"

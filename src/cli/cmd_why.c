@@ -99,22 +99,31 @@ static int run(int argc, char **argv) {
 }
 
 const Command command_why = {
-    "why", "Name the variable that is in local memory, the line that put it there, and the fix",
-    "Usage: kernfit why [OPTIONS] FILE... [-- NVCC FLAGS]\n"
-    "       kernfit why [OPTIONS] -p BUILD_DIR [FILE...]\n\n"
-    "Accounts for every byte of each kernel's stack: the variable, why it is not in registers, and what\n"
-    "to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer. It needs no GPU.\n\n"
-    "  -p, --build DIR     take each file's flags from DIR/compile_commands.json; with no FILE, do the\n"
-    "                      whole project. Code built with -rdc is linked first\n"
-    "  -a, --arch ARCH     such as sm_90; the default is that of the flags, else of this machine's GPU\n"
-    "      --gpu CARD      such as a100: its architecture, and its size for the memory that a stack "
-    "reserves\n"
-    "  -k, --kernel TEXT   only kernels whose names hold TEXT, or match it as a glob; may be repeated\n"
-    "      --block X[,Y,Z] the block size to give occupancy for; the default is the launch bound, else 128\n"
-    "      --try           compile each mechanical fix on a copy, and show what it does\n"
-    "      --all           show every kernel and finding, without folding those that repeat\n"
-    "      --json          write JSON\n"
-    "  -j, --jobs N        compile N files at once; the default is one for each core\n\n"
-    "Example:\n"
-    "  kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32\n",
-    run};
+    .name = "why",
+    .summary = "name the variable in local memory, the line that put it there, and the fix",
+    .help = "Usage: kernfit why [OPTIONS] FILE... [-- NVCC FLAGS]\n"
+            "       kernfit why [OPTIONS] -p BUILD_DIR [FILE...]\n"
+            "\n"
+            "Accounts for every byte of each kernel's stack: the variable, why it is not in registers,\n"
+            "and what to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer.\n"
+            "It needs no GPU.\n"
+            "\n"
+            "Options:\n"
+            "  -p, --build DIR      take each file's flags from DIR/compile_commands.json; with no FILE,\n"
+            "                       do the whole project. Code built with -rdc is linked first\n"
+            "  -a, --arch sm_90     the architecture (default: that of the flags, else of this machine)\n"
+            "      --gpu NAME       a card such as a100: its architecture, and its size for the memory\n"
+            "                       that a stack reserves\n"
+            "  -k, --kernel TEXT    only names that contain TEXT, or match it as a glob; may be repeated\n"
+            "      --block X[,Y,Z]  the block size to give occupancy for (default: the bound, else 128)\n"
+            "      --try            compile each mechanical fix on a copy, and show what it does\n"
+            "      --all            show every kernel and finding, without folding those that repeat\n"
+            "      --json           for other programs\n"
+            "  -j, --jobs N         files to compile at once (default: one a core)\n"
+            "\n"
+            "Exits with 0 whatever it finds, or with 2 if an input could not be read or compiled.\n"
+            "\n"
+            "Example:\n"
+            "  kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32\n",
+    .run = run,
+};

@@ -11,28 +11,47 @@ int usage_error(const Command *command, const char *format, ...) {
     va_start(arguments, format);
     buffer_vprintf(&complaint, format, arguments);
     va_end(arguments);
-    note("%s; see 'kernfit %s --help'", buffer_view(&complaint).data, command->name);
+    note("%s; see 'kernfit help %s'", buffer_view(&complaint).data, command->name);
     buffer_free(&complaint);
     return EXIT_CANNOT_TELL;
 }
 
-bool is_near_miss(const char *typed, const char *known) {
-    return str_distance(str_of(typed), str_of(known)) <= (strlen(known) > 3 ? 2 : 1);
+void near_miss_consider(NearMiss *miss, const char *known) {
+    size_t distance = str_distance(miss->typed, str_of(known));
+    // Two slips make any short word of any other, unless they are two letters that changed places.
+    bool is_shuffled = miss->typed.size == strlen(known);
+    for (const char *letter = known; is_shuffled && *letter; letter++)
+        is_shuffled = memchr(miss->typed.data, *letter, miss->typed.size);
+    if (distance > (strlen(known) > 3 || is_shuffled ? 2 : 1) ||
+        (miss->nearest && distance >= miss->distance))
+        return;
+    miss->nearest = known;
+    miss->distance = distance;
 }
 
-static void reject_option(const Command *command, const char *argument, const struct option *long_options) {
-    if (strncmp(argument, "--", 2) != 0) {
-        usage_error(command, "unknown option '-%c'", optopt);
-        return;
-    }
-    char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(argument + 2, "="), argument + 2);
-    for (const struct option *known = long_options; known->name; known++) {
-        if (!is_near_miss(name, known->name)) continue;
-        usage_error(command, "unknown option '%s' (did you mean '--%s'?)", argument, known->name);
-        return;
-    }
-    usage_error(command, "unknown option '%s'", argument);
+static NearMiss nearest_option(const char *argument, const struct option *long_options) {
+    Str rest = str_of(argument + strspn(argument, "-"));
+    NearMiss miss = {.typed = str_split(&rest, '=')};
+    for (const struct option *known = long_options; known->name; known++)
+        near_miss_consider(&miss, known->name);
+    near_miss_consider(&miss, "help");
+    return miss;
+}
+
+static int reject_option(const Command *command, const char *argument, const struct option *long_options) {
+    NearMiss miss = nearest_option(argument, long_options);
+    if (miss.nearest && miss.typed.size > 2)
+        usage_error(command, "unknown option '%s' (did you mean '--%s'?)", argument, miss.nearest);
+    else
+        usage_error(command, "unknown option '%s'", argument);
+    return OPTIONS_BAD;
+}
+
+// nvcc's long options have one dash, so people write ours that way too. getopt takes -json for -j son.
+static bool lacks_a_dash(const char *argument, const struct option *long_options) {
+    if (argument[0] != '-' || argument[1] == '-') return false;
+    NearMiss miss = nearest_option(argument, long_options);
+    return miss.nearest && !miss.distance;
 }
 
 int next_option(const Command *command, int argc, char **argv, const char *short_options,
@@ -41,18 +60,21 @@ int next_option(const Command *command, int argc, char **argv, const char *short
     int marks = (int)strspn(short_options, "+-");
     char spelled[64];
     snprintf(spelled, sizeof spelled, "%.*s:%s", marks, short_options, short_options + marks);
-    int result = getopt_long(argc, argv, spelled, long_options, NULL);
+    int before = optind, result = getopt_long(argc, argv, spelled, long_options, NULL);
+    if (result == OPTIONS_END) return result;
+    // Inside a word such as -xyz, getopt has not yet moved past it.
+    bool is_inside = result == '?' && optopt && (optind == before || argv[optind - 1][0] != '-');
+    const char *argument = argv[optind - !is_inside];
     if (result == ':') {
-        usage_error(command, "'%s' needs a value", argv[optind - 1]);
+        usage_error(command, "'%s' needs a value", argument);
         return OPTIONS_BAD;
     }
-    if (result != '?') return result;
-    if (strcmp(argv[optind - 1], "--help") == 0 || strcmp(argv[optind - 1], "-h") == 0) {
+    if (result == '?' && str_in(str_of(argument), "--help -help -h")) {
         fputs(command->help, stdout);
         return OPTIONS_HELP;
     }
-    reject_option(command, argv[optind - 1], long_options);
-    return OPTIONS_BAD;
+    bool is_misspelt = result == '?' || (optarg != argument && lacks_a_dash(argument, long_options));
+    return is_misspelt ? reject_option(command, argument, long_options) : result;
 }
 
 int options_exit_status(int result) {

@@ -1,6 +1,8 @@
 // What a command is, and the argument handling that all of them share.
 // To add one, define `const Command command_NAME` in cmd_NAME.c; the build lists it.
 #pragma once
+#include "base/str.h"
+
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,5 +31,11 @@ int options_exit_status(int result);
 // Prints the complaint and where to find help; returns EXIT_CANNOT_TELL.
 int usage_error(const Command *command, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// Whether `typed` is near enough to `known` to be a slip of the fingers.
-bool is_near_miss(const char *typed, const char *known);
+// The known word that `typed` is most likely a slip of the fingers for.
+typedef struct {
+    Str typed;
+    const char *nearest; // NULL until one is near enough
+    size_t distance;
+} NearMiss;
+
+void near_miss_consider(NearMiss *miss, const char *known);

@@ -23,20 +23,33 @@ static void print_help(FILE *out) {
           out);
     for (const Command *const *command = commands; *command; command++)
         fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nRun 'kernfit help COMMAND' for its options and an example.\n", out);
+    fputs("\nRun 'kernfit help COMMAND' for its options and an example, or 'kernfit --version'.\n\n"
+          "Examples:\n"
+          "  kernfit why app.cu\n"
+          "  kernfit nvcc -arch=sm_90 app.cu -o app\n",
+          out);
 }
 
 static const Command *find_command(const char *name) {
-    const Command *near = NULL;
+    NearMiss miss = {.typed = str_of(name)};
     for (const Command *const *command = commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) return *command;
-        if (is_near_miss(name, (*command)->name)) near = *command;
+        near_miss_consider(&miss, (*command)->name);
     }
-    if (near)
-        note("unknown command '%s' (did you mean '%s'?)", name, near->name);
+    near_miss_consider(&miss, "help");
+    near_miss_consider(&miss, "--version");
+    if (miss.nearest)
+        note("unknown command '%s' (did you mean '%s'?)", name, miss.nearest);
     else
         note("unknown command '%s'; see 'kernfit --help'", name);
     return NULL;
+}
+
+// The wrapper's options come before the compiler's name, which may be a path.
+static bool starts_compilation(const char *first) {
+    NearMiss miss = {.typed = str_of(first)};
+    near_miss_consider(&miss, "--version");
+    return !miss.nearest && (first[0] == '-' || strchr(first, '/') || strncmp(first, "nvcc", 4) == 0);
 }
 
 static int dispatch(int argc, char **argv) {
@@ -54,9 +67,7 @@ static int dispatch(int argc, char **argv) {
         print_help(stdout);
         return EXIT_FINE;
     }
-    // The wrapper's options come before the compiler's name, which may be a path.
-    if (!wants_help && (first[0] == '-' || strchr(first, '/') || strncmp(first, "nvcc", 4) == 0))
-        return command_nvcc.run(argc, argv);
+    if (!wants_help && starts_compilation(first)) return command_nvcc.run(argc, argv);
     const Command *command = find_command(wants_help ? argv[2] : first);
     if (!command) return EXIT_CANNOT_TELL;
     if (!wants_help) return command->run(argc - 1, argv + 1);

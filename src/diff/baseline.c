@@ -47,7 +47,12 @@ bool baseline_update(Arena *arena, const char *path, const KernelVec *kernels, c
                      Error *error) {
     KernelVec all = {0};
     if (!read_unselected(arena, path, selection, &all, error)) return false;
-    VEC_EACH (kernel, kernels) VEC_PUSH(arena, &all, *kernel);
+    VEC_EACH (kernel, kernels) {
+        Kernel stored = *kernel;
+        // A baseline is committed, and should not change with the machine that last wrote it.
+        if (stored.file && stored.file[0] == '/') stored.file = path_name(stored.file);
+        VEC_PUSH(arena, &all, stored);
+    }
     Row *rows = ARENA_ARRAY(arena, Row, all.count);
     for (size_t i = 0; i < all.count; i++) rows[i] = row_of(&all.items[i], &(Assumptions){0});
     qsort(rows, all.count, sizeof *rows, compare_rows);

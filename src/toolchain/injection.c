@@ -16,10 +16,11 @@ static bool find_library(Arena *arena, const char **path, Error *error) {
         return FAIL(error, "cannot tell where kernfit is: /proc is missing");
     const char *folder = path_folder(arena, self);
     *path = arena_printf(arena, "%s/" INJECT_LIBRARY, folder);
-    if (!file_exists(*path)) *path = arena_printf(arena, "%s/../lib/kernfit/" INJECT_LIBRARY, folder);
+    if (!file_exists(*path))
+        *path = arena_printf(arena, "%s/" KERNFIT_LIBRARY_FOLDER "/" INJECT_LIBRARY, folder);
     return file_exists(*path) ||
-           FAIL(error, "cannot find " INJECT_LIBRARY ", which belongs in %s or in %s/../lib/kernfit", folder,
-                folder);
+           FAIL(error, "cannot find " INJECT_LIBRARY ", which belongs in %s or in %s/" KERNFIT_LIBRARY_FOLDER,
+                folder, folder);
 }
 
 static bool check_environment(Error *error) {

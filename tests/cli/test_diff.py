@@ -93,7 +93,7 @@ def test_rules_from_a_file(diff, tmp_path):
 
 @pytest.mark.parametrize("rule", ["stack", "stack=", "stack=-1", "stack=5%", "k:", "", "stack=1x"])
 def test_a_malformed_budget_is_refused(diff, rule):
-    assert "kernfit diff --help" in diff(log(), log(), "--budget", rule, status=2).stderr
+    assert "kernfit help diff" in diff(log(), log(), "--budget", rule, status=2).stderr
 
 
 def anonymous(file, digits, tail="6hiddenEPi"):

@@ -10,6 +10,5 @@ file(GLOB inject_sources CONFIGURE_DEPENDS *.c)
 add_library(kernfit-inject MODULE ${inject_sources})
 target_link_libraries(kernfit-inject PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(kernfit-inject PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
-set_target_properties(kernfit-inject PROPERTIES C_VISIBILITY_PRESET hidden
-                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set_target_properties(kernfit-inject PROPERTIES C_VISIBILITY_PRESET hidden)
 add_dependencies(kernfit kernfit-inject)

@@ -1,0 +1,2 @@
+include("${CMAKE_CURRENT_LIST_DIR}/kernfit-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/KernfitFunctions.cmake")

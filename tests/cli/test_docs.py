@@ -1,0 +1,61 @@
+"""The manual tells the truth: its commands print what it shows, and its tables match the tree and the results."""
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_commands_print_what_is_shown(run, kernfit_path, nvcc, tmp_path, page):
+    if "release 13.0" not in run(nvcc, "--version").stdout:
+        pytest.skip("the manual shows the figures of CUDA 13.0")
+    for name in ["examples/tutorial", "bench/workloads"]:
+        shutil.copytree(ROOT / name, tmp_path / name)
+    sessions = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
+    assert steps
+    for command, shown in steps:
+        program, *arguments = shlex.split(command)
+        done = run({"kernfit": kernfit_path, "nvcc": nvcc}[program], *arguments, cwd=tmp_path,
+                   status=int("cannot run" in shown), env={"COLUMNS": 100})
+        pattern = "".join(r"(.*\n)*" if line == "...\n" else re.escape(line) for line in shown.splitlines(True))
+        assert re.fullmatch(pattern, done.stdout + done.stderr), f"{command}\n{done.stdout}{done.stderr}"
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", page.read_text())):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {path}#{anchor}"
+    assert all(f"](docs/{page.name}) |" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_the_folders_match_the_architecture_page_and_include_one_way():
+    table = (ROOT / "docs" / "architecture.md").read_text().split("| Folder under `src/`")[1].split("\n\n")[0]
+    order = re.findall(r"`(\w+)/`", table)
+    features = re.findall(r"`(\w+)/`", table.split("**Features**")[1].split("**")[0])
+    assert sorted(order) == sorted(folder.name for folder in (ROOT / "src").iterdir())
+    for position, folder in enumerate(order):
+        allowed = {folder, "embedded", *order[position:]} - (set(features) - {folder} if folder in features else set())
+        for source in (ROOT / "src" / folder).rglob("*.[ch]"):
+            assert set(re.findall(r'#include "(\w+)/', source.read_text())) <= allowed, source
+
+
+def test_the_chart_and_the_tables_come_from_the_results(run, tmp_path):
+    run(sys.executable, ROOT / "bench" / "chart.py", "--output", tmp_path / "chart.svg")
+    assert (tmp_path / "chart.svg").read_bytes() == (ROOT / "docs" / "speed-ups.svg").read_bytes()
+    page = (ROOT / "docs" / "benchmarks.md").read_text()
+    for results, column in [("workloads.json", 5), ("hecbench.json", 3)]:
+        for name, ms in json.loads((ROOT / "bench" / "results" / results).read_text())["milliseconds"].items():
+            row = re.search(rf"^\| {name} .*", page, re.MULTILINE)[0].split("|")
+            assert row[column].strip() == f"{ms['nvcc'] / ms['kernfit']:.2f}", name

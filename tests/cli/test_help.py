@@ -1,0 +1,96 @@
+"""Help, suggestions for slips, and bash completion."""
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+COMMANDS = ["diff", "launch", "nvcc", "opt", "report", "run", "tune", "why"]
+
+
+def test_the_overview_and_the_version(kernfit, root):
+    assert re.findall(r"^  ([a-z]+)  +[a-z]", kernfit("--help").stdout, re.MULTILINE) == COMMANDS
+    version = re.search(r"project\(kernfit VERSION (\S+)", (root / "CMakeLists.txt").read_text())[1]
+    assert kernfit("--version").stdout == f"kernfit {version}\n"
+
+
+@pytest.fixture
+def options_of(root):
+    """The long options that a command's source takes."""
+    def read(command):
+        text = (root / "src" / "cli" / f"cmd_{command}.c").read_text()
+        if "INPUT_LONG_OPTIONS" in text:
+            text += (root / "src" / "cli" / "inputs.h").read_text()
+        return {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", \w+_argument', text)}
+    return read
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_with_an_example(kernfit, command):
+    text = kernfit("help", command).stdout
+    assert re.search(rf"\nExamples?:\n  kernfit .*{command} ", text)
+    assert command == "nvcc" or kernfit(command, "--help").stdout == kernfit(command, "-h").stdout == text
+
+
+def test_nvccs_help_is_ours_on_a_terminal_and_its_own_in_a_pipe(kernfit, kernfit_path, run, nvcc):
+    assert kernfit("nvcc", "--help").stdout == run(nvcc, "--help").stdout
+    ours, terminal = pty.openpty()
+    with subprocess.Popen([kernfit_path, "nvcc", "--help"], stdout=terminal) as process:
+        start = os.read(ours, 100)
+        process.kill()
+    os.close(ours)
+    os.close(terminal)
+    assert start.startswith(b"Usage: kernfit")
+
+
+@pytest.mark.parametrize("line, meant", [
+    ("reprot", "report"), ("hwy", "why"), ("hlep", "help"), ("help lanuch", "launch"), ("--verison", "--version"),
+    ("--pan p nvcc", "--plan"), ("why --bulid b", "--build"), ("diff --hepl", "--help"),
+    ("launch --grd 1", "--grid"), ("launch --smss 1", "--sms"), ("report -json", "--json"),
+    ("why -arch=sm_90 a.cu", "--arch"), ("why a.cu -try", "--try"), ("run -quiet app", "--quiet"),
+    ("tune --budgte=3 app", "--budget"), ("frobnicate", None), ("report -z", None), ("opt --nothing-like-it", None)])
+def test_a_slip_gets_the_nearest_word(kernfit, line, meant):
+    complaint = kernfit(*line.split(), status=2).stderr
+    assert "unknown" in complaint and re.findall(r"did you mean '(.*?)'", complaint) == [meant] * bool(meant)
+
+
+def test_a_value_may_look_like_an_option(kernfit):
+    log = "ptxas info : Compiling entry function 'k' for 'sm_90'\nptxas info : Used 8 registers\n"
+    assert "no kernel matches '-json'" in kernfit("report", "-k", "-json", input=log, status=2).stderr
+
+
+@pytest.fixture
+def complete(run, root, kernfit_path):
+    """The completions of the last word. None leaves it to bash, which then completes file names."""
+    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                _kernfit "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
+
+    def complete_line(line):
+        done = run("bash", "-c", script, root / "packaging" / "completion.bash", kernfit_path, *line.split(" "))
+        assert done.stderr == ""
+        return done.stdout.split()
+    return complete_line
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_lists_and_completion_offers_exactly_the_options_that_are_taken(complete, options_of, command):
+    offered = complete("--remarks --" if command == "nvcc" else f"{command} --")
+    assert set(offered) == options_of(command) | {"--help"}
+
+
+@pytest.mark.parametrize("line, words", [
+    ("r", ["report", "run"]), ("help t", ["tune"]), ("--v", ["--version"]), ("--remarks ", ["nvcc"]),
+    ("--plan ", []), ("--plan p n", ["nvcc"]), ("--place s", ["shared"]), ("nvcc --", []), ("--remarks nvcc --", []),
+    ("why ", []), ("why a.cu -- --", []), ("why --arch sm_9", ["sm_90"]), ("why --arch = sm_9", ["sm_90"]),
+    ("launch --gpu rtx-409", ["rtx-4090"]), ("run -- shopt", ["shopt"]), ("run -- app --", []), ("nothing --x", [])])
+def test_completion(complete, line, words):
+    assert complete(line) == words
+
+
+def test_completed_values_are_the_ones_taken(complete, kernfit):
+    keys = re.search(r"the keys are: (.*?)\)", kernfit("report", "--sort", "?", status=2).stderr)[1]
+    assert complete("report --sort ") == keys.split()
+    cards = complete("launch --gpu ")
+    named = {kernfit("launch", "--gpu", card, "--block", 32).stdout.splitlines()[0] for card in cards}
+    assert len(named) == len(cards) > 50

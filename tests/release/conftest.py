@@ -1,0 +1,64 @@
+"""Fixtures for the tests of what users install. They need the packages: run them with `make test-packages`."""
+import json
+import shutil
+import sys
+
+import pytest
+
+HOOK_MARK = b"KERNFIT_DISABLE"
+# Reports times as the injected library would, and says which library it was given.
+TIMED_PROGRAM = """import os
+moved = os.environ["KERNFIT_DISABLE"] == "0"
+print("k 128", 5 if moved else 9, file=open(os.environ["KERNFIT_TUNE"] + "/1.times", "w"))
+print("kernel k arch=sm_90 code=0000abcd arrays=shared", file=open(os.environ["KERNFIT_TUNE_BODIES"], "a"))
+print(os.path.realpath(os.environ["CUDA_INJECTION64_PATH"]), file=open("injected", "w"))
+"""
+
+
+@pytest.fixture(scope="session")
+def has_hook():
+    return lambda path: HOOK_MARK in path.read_bytes()
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, run, kernfit_path):
+    """The prefix of a `cmake --install`."""
+    prefix = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", kernfit_path.parent, "--prefix", prefix)
+    return prefix
+
+
+@pytest.fixture
+def project(root, tmp_path):
+    return shutil.copytree(root / "examples" / "project", tmp_path / "my project", ignore=lambda *_: ["build"])
+
+
+@pytest.fixture
+def use_every_command(run, nvcc, root, has_hook, tmp_path):
+    """`program` must find its shims, and its library under `home`. The driver is a stand-in."""
+    folder, data = tmp_path / "empty", root / "tests" / "cli" / "run_data"
+
+    def use(program, home):
+        def kernfit(*arguments, **options):
+            return run(program, *arguments, cwd=folder, **options)
+
+        folder.mkdir()
+        source = root / "bench" / "workloads" / "ring_histogram.cu"
+        kernfit("nvcc", "-arch=sm_90", source, "-o", "app")
+        assert has_hook(folder / "app")
+        kernfit("opt", root / "examples" / "ring_histogram.ptx", "--block", "128", "-o", "fast.ptx")
+        assert "st.shared" in (folder / "fast.ptx").read_text()
+        assert "'bins' (int[16], 64 B)" in kernfit("why", "--arch", "sm_90", source).stdout
+        assert [kernel["stack_bytes"] for kernel in json.loads(kernfit("report", "--json", "app").stdout)["kernels"]
+                ] == [64]
+        assert "block-too-large" in kernfit("launch", "app", "--block", "2048", status=1).stdout
+        assert "no regressions" in kernfit("diff", "app", "app").stdout
+
+        driver = folder / "libcuda.so.1"
+        run("cc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", data / "mock_cuda.c", "-ldl", "-o", driver)
+        run("cc", "-g", "-pthread", data / "mock_program.c", driver, "-o", folder / "mock")
+        told = kernfit("run", "./mock", "bad", status=1, env={"LD_LIBRARY_PATH": folder, "KERNFIT_CUPTI": driver})
+        assert "block-too-large" in told.stderr and "mock_program.c:" in told.stderr
+        assert "helped" in kernfit("tune", "--", sys.executable, "-S", "-c", TIMED_PROGRAM).stdout
+        assert (folder / "injected").read_text().startswith(f"{home.resolve()}/")
+    return use
