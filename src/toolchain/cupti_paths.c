@@ -6,10 +6,11 @@
 #include <glob.h>
 #include <stdlib.h>
 
-static const char *const layouts[] = {
-    "{lib,lib64,local/lib}/python3*/{site,dist}-packages/nvidia/*/lib", // pip
-    "{lib64,lib,targets/*/lib,extras/CUPTI/lib64}",                     // a toolkit, or conda
-};
+// This runs before every watched program, often on a network file system, so it searches no root twice.
+typedef struct {
+    Arena *arena;
+    StringVec roots, paths;
+} Search;
 
 static const char *glob_quoted(Arena *arena, const char *text) {
     char *quoted = ARENA_ARRAY(arena, char, 2 * strlen(text) + 1);
@@ -18,46 +19,63 @@ static const char *glob_quoted(Arena *arena, const char *text) {
     return quoted;
 }
 
-static void search_pattern(Arena *arena, const char *roots, StringVec *paths) {
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        glob_t found = {0};
-        glob(arena_printf(arena, "%s/%s/libcupti.so.[1-9][0-9]", roots, layouts[i]), GLOB_BRACE, NULL,
-             &found);
-        for (size_t k = 0; k < found.gl_pathc; k++) {
-            // The program may change folder, and the list that it is given has colons between.
-            char *folder = realpath(path_folder(arena, found.gl_pathv[k]), NULL);
-            const char *path =
-                arena_printf(arena, "%s/%s", folder ? folder : "", path_name(found.gl_pathv[k]));
-            if (folder && !strchr(path, ':')) strings_add_once(arena, paths, path);
-            free(folder);
-        }
-        globfree(&found);
+static StringVec matches_in(Arena *arena, const char *folder, const char *pattern) {
+    StringVec matches = {0};
+    glob_t found = {0};
+    glob(arena_printf(arena, "%s/%s", glob_quoted(arena, folder), pattern), GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        VEC_PUSH(arena, &matches, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return matches;
+}
+
+static void add_libraries(Search *search, const char *parent, const char *folders) {
+    Arena *arena = search->arena;
+    StringVec libraries =
+        matches_in(arena, parent, arena_printf(arena, "%s/libcupti.so.[1-9][0-9]", folders));
+    VEC_EACH (library, &libraries) {
+        // The program may change folder, and the list that it is given has colons between.
+        char *folder = realpath(path_folder(arena, *library), NULL);
+        if (folder && !strchr(folder, ':'))
+            strings_add_once(arena, &search->paths,
+                             arena_printf(arena, "%s/%s", folder, path_name(*library)));
+        free(folder);
     }
 }
 
-static void search(Arena *arena, const char *root, const char *below, StringVec *paths) {
-    if (root && *root)
-        search_pattern(arena, arena_printf(arena, "%s%s", glob_quoted(arena, root), below), paths);
+static void search_root(Search *search, const char *root, const char *below) {
+    Arena *arena = search->arena;
+    char *real = root && *root ? realpath(arena_printf(arena, "%s%s", root, below), NULL) : NULL;
+    size_t searched = search->roots.count;
+    if (real) strings_add_once(arena, &search->roots, arena_strdup(arena, real));
+    if (search->roots.count > searched) {
+        // With more of the path after "python3*", glob would follow every link in these large folders.
+        StringVec pythons = matches_in(arena, real, "{lib,lib64,local/lib}/python3*");
+        VEC_EACH (python, &pythons) add_libraries(search, *python, "{site,dist}-packages/nvidia/*/lib");
+        add_libraries(search, real, "{lib64,lib,targets/*/lib,extras/CUPTI/lib64}"); // a toolkit, or conda
+    }
+    free(real);
 }
 
 // A virtual environment's python is a link out of it, and an nvcc in PATH often a link into a toolkit.
-static void search_above(Arena *arena, const char *program, StringVec *paths) {
-    const char *path = process_find(arena, program);
+static void search_above(Search *search, const char *program) {
+    const char *path = process_find(search->arena, program);
     char *target = path ? realpath(path, NULL) : NULL;
     if (!target) return;
-    search(arena, path_folder(arena, path), "/..", paths);
-    search(arena, path_folder(arena, target), "/..", paths);
+    search_root(search, path_folder(search->arena, path), "/..");
+    search_root(search, path_folder(search->arena, target), "/..");
     free(target);
 }
 
 StringVec cupti_paths(Arena *arena, const char *program) {
-    static const char *const roots[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"};
-    StringVec paths = {0};
-    search_above(arena, program, &paths);
-    for (size_t i = 0; i < COUNT_OF(roots); i++) search(arena, getenv(roots[i]), "", &paths);
-    search_above(arena, "nvcc", &paths);
-    search_above(arena, "python3", &paths);
-    search(arena, getenv("HOME"), "/.local", &paths);
-    search_pattern(arena, "{/usr/local/cuda,/usr/local/cuda-*,/opt/cuda,/usr/local}", &paths);
-    return paths;
+    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"};
+    Search search = {.arena = arena};
+    search_above(&search, program);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) search_root(&search, getenv(variables[i]), "");
+    search_above(&search, "nvcc");
+    search_above(&search, "python3");
+    search_root(&search, getenv("HOME"), "/.local");
+    StringVec usual = matches_in(arena, "", "{usr/local/cuda,usr/local/cuda-*,opt/cuda,usr/local}");
+    VEC_EACH (root, &usual) search_root(&search, *root, "");
+    return search.paths;
 }
