@@ -127,7 +127,7 @@ def test_one_flag_refreshes_the_baseline(kernfit, tmp_path):
     baseline, build = tmp_path / "kernels.json", save(tmp_path, "build.log", log("b", **SPILLING) + log("a", "sm_80"))
     assert "--update creates" in kernfit("diff", baseline, build, status=2).stderr
     kernfit("diff", "--update", baseline, build)
-    assert kernels_of(kernfit, baseline) == kernels_of(kernfit, build)
+    assert kernels_of(kernfit, baseline) == kernels_of(kernfit, build.name, cwd=tmp_path)
     kernfit("diff", baseline, build)
 
     build.write_text(log("b", stack=200))
