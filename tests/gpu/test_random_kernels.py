@@ -21,10 +21,14 @@ def in_parallel(function, items):
 
 
 @pytest.fixture(scope="module")
-def programs(tmp_path_factory, root, run, nvcc, kernfit_path, gpu_arch):
+def common(root, gpu_arch):
+    return [f"-arch={gpu_arch}", "-w", "-I", root / "tests" / "random"]
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory, root, run, nvcc, kernfit_path, common):
     """A folder with the program `plain` and one for each placement, all holding the same kernels."""
     folder = tmp_path_factory.mktemp("random")
-    common = [f"-arch={gpu_arch}", "-w", "-I", root / "tests" / "random"]
     for batch in range(BATCHES):
         (folder / f"{batch}.cu").write_text(random_kernels.source(FIRST_SEED + batch * BATCH_SIZE, BATCH_SIZE))
 
@@ -74,6 +78,29 @@ def test_original_bodies_give_the_same_bits(programs, expected, run, way):
     done = run(programs / way, env={"KERNFIT_VERBOSE": 1, "KERNFIT_DISABLE": 1})
     assert "moved body" not in done.stderr
     assert differences(done.stdout.splitlines(), expected) == []
+
+
+@pytest.mark.parametrize("fields", ["registers=24", "registers=24 spills=shared"])
+def test_a_plans_cap_and_spilling_give_the_same_bits(programs, expected, run, nvcc, kernfit_path, root, common,
+                                                     tmp_path, fields):
+    def entries(path):
+        return [kernel["plan_entry"] for kernel in json.loads(path.read_text())["kernels"]]
+
+    def compile_batch(batch):
+        lines = [f"{entry} {fields}\n" for entry in entries(programs / f"chosen{batch}.json")]
+        (tmp_path / f"{batch}.plan").write_text("".join(["kernfit-plan 1\n", *lines]))
+        run(kernfit_path, "--plan", f"{batch}.plan", "--json-out", f"{batch}.json", nvcc, *common, *BATCH_FLAGS[batch],
+            "-c", programs / f"{batch}.cu", "-o", f"{batch}.o", cwd=tmp_path)
+        return sum(entry.endswith(fields) for entry in entries(tmp_path / f"{batch}.json"))
+
+    if "spills" in fields and "release 12." in run(nvcc, "--version").stdout:
+        pytest.skip("spilling to shared memory needs CUDA 13")
+    batches = range(len(BATCH_FLAGS))
+    count = len(batches) * BATCH_SIZE
+    assert sum(in_parallel(compile_batch, batches)) > count / 2
+    run(nvcc, *common, root / "tests" / "random" / "run_cases.cu", *[f"{batch}.o" for batch in batches], "-o", "app",
+        cwd=tmp_path)
+    assert differences(run(tmp_path / "app").stdout.splitlines(), expected[:count]) == []
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
