@@ -187,6 +187,6 @@ const Command command_report = {
     "\n"
     "Examples:\n"
     "  kernfit report build/app --arch sm_90\n"
-    "  make 2>&1 | kernfit report --explain\n",
+    "  nvcc -Xptxas -v -c app.cu 2>&1 | kernfit report --explain\n",
     run,
 };

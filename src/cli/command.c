@@ -22,11 +22,13 @@ void near_miss_consider(NearMiss *miss, const char *known) {
     bool is_shuffled = miss->typed.size == strlen(known);
     for (const char *letter = known; is_shuffled && *letter; letter++)
         is_shuffled = memchr(miss->typed.data, *letter, miss->typed.size);
-    if (distance > (strlen(known) > 3 || is_shuffled ? 2 : 1) ||
-        (miss->nearest && distance >= miss->distance))
-        return;
+    bool is_cut_short =
+        distance && miss->typed.size >= 3 && strncmp(known, miss->typed.data, miss->typed.size) == 0;
+    if (!is_cut_short && distance > (strlen(known) > 3 || is_shuffled ? 2 : 1)) return;
+    size_t doubt = is_cut_short ? 1 : 2 * distance;
+    if (miss->nearest && doubt >= miss->doubt) return;
     miss->nearest = known;
-    miss->distance = distance;
+    miss->doubt = doubt;
 }
 
 static NearMiss nearest_option(const char *argument, const struct option *long_options) {
@@ -51,7 +53,12 @@ static int reject_option(const Command *command, const char *argument, const str
 static bool lacks_a_dash(const char *argument, const struct option *long_options) {
     if (argument[0] != '-' || argument[1] == '-') return false;
     NearMiss miss = nearest_option(argument, long_options);
-    return miss.nearest && !miss.distance;
+    return miss.nearest && !miss.doubt;
+}
+
+// getopt takes the start of a name for all of it, so --json would be --json-out, and overwrite the next word.
+static bool is_abbreviation(const char *argument, const struct option *taken) {
+    return strcspn(argument + strlen("--"), "=") < strlen(taken->name);
 }
 
 int next_option(const Command *command, int argc, char **argv, const char *short_options,
@@ -60,7 +67,7 @@ int next_option(const Command *command, int argc, char **argv, const char *short
     int marks = (int)strspn(short_options, "+-");
     char spelled[64];
     snprintf(spelled, sizeof spelled, "%.*s:%s", marks, short_options, short_options + marks);
-    int before = optind, result = getopt_long(argc, argv, spelled, long_options, NULL);
+    int before = optind, taken = -1, result = getopt_long(argc, argv, spelled, long_options, &taken);
     if (result == OPTIONS_END) return result;
     // Inside a word such as -xyz, getopt has not yet moved past it.
     bool is_inside = result == '?' && optopt && (optind == before || argv[optind - 1][0] != '-');
@@ -73,7 +80,9 @@ int next_option(const Command *command, int argc, char **argv, const char *short
         fputs(command->help, stdout);
         return OPTIONS_HELP;
     }
-    bool is_misspelt = result == '?' || (optarg != argument && lacks_a_dash(argument, long_options));
+    if (optarg == argument) argument = argv[optind - 2];
+    bool is_misspelt = result == '?' || (taken >= 0 ? is_abbreviation(argument, &long_options[taken])
+                                                    : lacks_a_dash(argument, long_options));
     return is_misspelt ? reject_option(command, argument, long_options) : result;
 }
 

@@ -35,7 +35,7 @@ int usage_error(const Command *command, const char *format, ...) __attribute__((
 typedef struct {
     Str typed;
     const char *nearest; // NULL until one is near enough
-    size_t distance;
+    size_t doubt;        // 0 for the word itself, 1 for its start, and 2 for each slip
 } NearMiss;
 
 void near_miss_consider(NearMiss *miss, const char *known);

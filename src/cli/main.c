@@ -19,7 +19,8 @@ static const Command *const commands[] = {
 
 static void print_help(FILE *out) {
     fputs("Usage: kernfit COMMAND [ARGUMENTS]\n\n"
-          "Tells whether a CUDA kernel fits the GPU, why not, and makes it fit.\n\nCommands:\n",
+          "Makes CUDA kernels faster by moving per-thread arrays out of local memory, and explains\n"
+          "launches that fail.\n\nCommands:\n",
           out);
     for (const Command *const *command = commands; *command; command++)
         fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
@@ -52,6 +53,21 @@ static bool starts_compilation(const char *first) {
     return !miss.nearest && (first[0] == '-' || strchr(first, '/') || strncmp(first, "nvcc", 4) == 0);
 }
 
+// The command in `kernfit --json report app`, or NULL. After a compiler's name, every word is the compiler's.
+static const Command *command_after_options(int argc, char **argv) {
+    const Command *found = NULL;
+    for (int i = 1; i < argc; i++) {
+        if (strstr(argv[i], "nvcc") || (!found && strchr(argv[i], '/'))) return NULL;
+        for (const Command *const *command = commands; *command && !found; command++)
+            if (strcmp(argv[i], (*command)->name) == 0) found = *command;
+    }
+    return found;
+}
+
+static bool is_help(const char *word) {
+    return str_in(str_of(word), "help --help -h");
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
@@ -62,12 +78,17 @@ static int dispatch(int argc, char **argv) {
         puts("kernfit " KERNFIT_VERSION);
         return EXIT_FINE;
     }
-    bool wants_help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
-    if (wants_help && argc == 2) {
+    bool wants_help = is_help(first);
+    if (wants_help && (argc == 2 || is_help(argv[2]))) {
         print_help(stdout);
         return EXIT_FINE;
     }
-    if (!wants_help && starts_compilation(first)) return command_nvcc.run(argc, argv);
+    if (!wants_help && starts_compilation(first)) {
+        const Command *meant = command_after_options(argc, argv);
+        return meant ? usage_error(meant, "options go after the command, as in 'kernfit %s %s ...'",
+                                   meant->name, first)
+                     : command_nvcc.run(argc, argv);
+    }
     const Command *command = find_command(wants_help ? argv[2] : first);
     if (!command) return EXIT_CANNOT_TELL;
     if (!wants_help) return command->run(argc - 1, argv + 1);

@@ -11,6 +11,7 @@ COMMANDS = ["diff", "launch", "nvcc", "opt", "report", "run", "tune", "why"]
 
 def test_the_overview_and_the_version(kernfit, root):
     assert re.findall(r"^  ([a-z]+)  +[a-z]", kernfit("--help").stdout, re.MULTILINE) == COMMANDS
+    assert kernfit("help", "help").stdout == kernfit("help", "--help").stdout == kernfit("--help").stdout
     version = re.search(r"project\(kernfit VERSION (\S+)", (root / "CMakeLists.txt").read_text())[1]
     assert kernfit("--version").stdout == f"kernfit {version}\n"
 
@@ -49,10 +50,24 @@ def test_nvccs_help_is_ours_on_a_terminal_and_its_own_in_a_pipe(kernfit, kernfit
     ("--pan p nvcc", "--plan"), ("why --bulid b", "--build"), ("diff --hepl", "--help"),
     ("launch --grd 1", "--grid"), ("launch --smss 1", "--sms"), ("report -json", "--json"),
     ("why -arch=sm_90 a.cu", "--arch"), ("why a.cu -try", "--try"), ("run -quiet app", "--quiet"),
+    ("tun", "tune"), ("run --json out app", "--json-out"), ("--json=out nvcc", "--json-out"),
+    ("report a.o --expl", "--explain"), ("why a.cu --arc sm_90", "--arch"),
     ("tune --budgte=3 app", "--budget"), ("frobnicate", None), ("report -z", None), ("opt --nothing-like-it", None)])
 def test_a_slip_gets_the_nearest_word(kernfit, line, meant):
     complaint = kernfit(*line.split(), status=2).stderr
     assert "unknown" in complaint and re.findall(r"did you mean '(.*?)'", complaint) == [meant] * bool(meant)
+
+
+@pytest.mark.parametrize("line", ["--json report ./app", "--json-out report ./app", "--arch sm_90 report ./app"])
+def test_options_before_a_command_run_and_write_nothing(kernfit, tmp_path, line):
+    (tmp_path / "app").write_text("#!/bin/sh\ntouch ran\n")
+    (tmp_path / "app").chmod(0o755)
+    assert "options go after the command" in kernfit(*line.split(), cwd=tmp_path, status=2).stderr
+    assert os.listdir(tmp_path) == ["app"]
+
+
+def test_a_compilers_argument_may_be_a_commands_name(kernfit):
+    assert kernfit("--remarks", "/bin/echo", "-o", "run").stdout == "-o run\n"
 
 
 def test_a_value_may_look_like_an_option(kernfit):
