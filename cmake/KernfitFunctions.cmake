@@ -93,12 +93,22 @@ function(kernfit_add_gate name)
     set(arg_NAME "${target}-gate")
   endif()
 
+  get_filename_component(baseline "${arg_BASELINE}" ABSOLUTE)
+  get_filename_component(baseline_folder "${baseline}" DIRECTORY)
+  get_property(owner GLOBAL PROPERTY "KERNFIT_GATE_OF_${baseline}")
+  if(owner AND NOT owner STREQUAL target)
+    message(FATAL_ERROR "kernfit_add_gate: ${arg_BASELINE} is already the baseline of '${owner}', and an update "
+                        "would overwrite that; give each target its own")
+  endif()
+  set_property(GLOBAL PROPERTY "KERNFIT_GATE_OF_${baseline}" "${target}")
+
   # From the source folder, paths in OPTIONS mean what they seem to.
   set(arguments ${arg_OPTIONS} "${arg_BASELINE}" "$<TARGET_FILE:${target}>")
   add_test(NAME "${arg_NAME}" COMMAND "${program}" diff ${arguments}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties("${arg_NAME}" PROPERTIES LABELS kernfit)
-  add_custom_target("${arg_NAME}-update" COMMAND "${program}" diff --update ${arguments}
+  add_custom_target("${arg_NAME}-update" COMMAND "${CMAKE_COMMAND}" -E make_directory "${baseline_folder}"
+                    COMMAND "${program}" diff --update ${arguments}
                     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
   add_dependencies("${arg_NAME}-update" "${target}" kernfit::kernfit)
 endfunction()

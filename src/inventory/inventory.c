@@ -1,6 +1,7 @@
 // Tells what kind of thing each input is, and reads folders, logs and reports.
 #include "inventory/inventory.h"
 
+#include "base/file.h"
 #include "binary/container.h"
 #include "binary/log_text.h"
 #include "binary/ptxas_log.h"
@@ -114,6 +115,11 @@ static int is_worth_visiting(const struct dirent *entry) {
            !str_starts_with(str_of(entry->d_name), "CMakeDetermineCompilerABI");
 }
 
+// FetchContent keeps other projects' sources in the build folder, with their test files.
+static bool is_fetched_source(const char *folder, const char *path) {
+    return strcmp(path_name(folder), "_deps") == 0 && str_ends_with(str_of(path), "-src");
+}
+
 static void visit_folder(FolderWalk *walk, const char *folder, int depth) {
     struct dirent **entries = NULL;
     int count = depth < DEEPEST_FOLDER_NESTING ? scandir(folder, &entries, is_worth_visiting, alphasort) : 0;
@@ -126,7 +132,7 @@ static void visit_folder(FolderWalk *walk, const char *folder, int depth) {
                                         str_ends_with(str_of(folder), "/") ? "" : "/", entries[i]->d_name);
         free(entries[i]);
         struct stat status;
-        if (lstat(path, &status) != 0) continue;
+        if (is_fetched_source(folder, path) || lstat(path, &status) != 0) continue;
         if (S_ISDIR(status.st_mode))
             visit_folder(walk, path, depth + 1);
         else if (S_ISLNK(status.st_mode))

@@ -52,9 +52,10 @@ def test_a_thin_archive_that_names_itself_ends(kernfit, tmp_path):
 
 def test_a_folder_gives_each_built_file_once(kernfit, tmp_path):
     (tmp_path / "lib").mkdir()
-    (tmp_path / "CompilerIdCUDA").mkdir()
     save(tmp_path, "lib/libx.so.1", BOTH)
-    save(tmp_path, "CompilerIdCUDA/a.out", BOTH)
+    for not_the_projects in "CompilerIdCUDA", "_deps/other-src":
+        (tmp_path / not_the_projects).mkdir(parents=True)
+        save(tmp_path, f"{not_the_projects}/a.out", BOTH)
     for name, contents in ("notes.txt", "Used 9 registers"), ("empty", ""), ("tool", host_file(section=b".data")):
         save(tmp_path, name, contents)
     (tmp_path / "a.so").symlink_to("lib/libx.so.1")

@@ -45,6 +45,15 @@ def test_find_package(cmake, run, installed, project, has_hook):
     run("ctest", cwd=project / "build")
 
 
+def test_calls_and_a_baseline_in_other_folders(cmake, run, installed, project, has_hook):
+    (project / "packages").mkdir()
+    (project / "packages" / "CMakeLists.txt").write_text("find_package(kernfit REQUIRED)\n" * 2)
+    edit(project, "find_package(kernfit 0.1 REQUIRED)", "add_subdirectory(packages)")
+    edit(project, "kernels.json", "baselines/kernels.json")
+    cmake("-GNinja", f"-DCMAKE_PREFIX_PATH={installed}", target="mode-gate-update")
+    assert has_hook(project / "build" / "mode") and (project / "baselines" / "kernels.json").exists()
+
+
 def test_fetch_content_from_a_git_url(cmake, run, root, project, has_hook, use_every_command, tmp_path):
     repository = tmp_path / "repository"
     for name in ["cmake", "src"]:
@@ -55,7 +64,8 @@ def test_fetch_content_from_a_git_url(cmake, run, root, project, has_hook, use_e
     # Settings that are meant for the project's own code.
     edit(project, "# A real", "add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wconversion> -DARENA_NEW=1)\n"
                               "set(CMAKE_UNITY_BUILD ON)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})\n#")
-    assert "warning" not in cmake("-GUnix Makefiles", f"-DKERNFIT_REPOSITORY={repository.as_uri()}")
+    assert "warning" not in cmake("-GUnix Makefiles", f"-DKERNFIT_REPOSITORY={repository.as_uri()}",
+                                  "-DCMAKE_C_FLAGS=-Werror -Wconversion")
     assert has_hook(project / "build" / "mode")
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (project / "build" / "CMakeCache.txt").read_text()
     run("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=project)
@@ -91,7 +101,9 @@ def test_a_change_of_settings_or_plan_compiles_again_and_ccache_keeps_up(cmake, 
     ("kernfit_enable(other)", "there is no target 'other'"), ("kernfit_enable(app PLAN)", "PLAN needs a value"),
     ("kernfit_enable(app PLAN gone)", "there is no plan"), ("kernfit_enable(app FAST)", "unknown argument 'FAST'"),
     ("kernfit_enable(headers)", "compiles nothing for 'headers'"), ("kernfit_add_gate(app)", "name the baseline"),
-    ("kernfit_add_gate(parts BASELINE k.json)", "is an object library")])
+    ("kernfit_add_gate(parts BASELINE k.json)", "is an object library"),
+    ("add_library(other)\nkernfit_add_gate(app BASELINE k.json)\nkernfit_add_gate(other BASELINE ./k.json)",
+     "already the baseline of 'app'")])
 def test_a_bad_call_names_its_fault(run, installed, tmp_path, call, message):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(app NONE)\nfind_package(kernfit REQUIRED)\n"
