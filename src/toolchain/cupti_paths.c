@@ -46,9 +46,8 @@ static void add_libraries(Search *search, const char *parent, const char *folder
 static void search_root(Search *search, const char *root, const char *below) {
     Arena *arena = search->arena;
     char *real = root && *root ? realpath(arena_printf(arena, "%s%s", root, below), NULL) : NULL;
-    size_t searched = search->roots.count;
-    if (real) strings_add_once(arena, &search->roots, arena_strdup(arena, real));
-    if (search->roots.count > searched) {
+    if (real && !strings_contain(&search->roots, real)) {
+        VEC_PUSH(arena, &search->roots, arena_strdup(arena, real));
         // With more of the path after "python3*", glob would follow every link in these large folders.
         StringVec pythons = matches_in(arena, real, "{lib,lib64,local/lib}/python3*");
         VEC_EACH (python, &pythons) add_libraries(search, *python, "{site,dist}-packages/nvidia/*/lib");
