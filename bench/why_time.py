@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times `kernfit why` against `nvcc -cubin` on the same files. Exits 1 if it takes over 3 times as long on any.
 
 With no files it uses the workloads, the library code in bench/why and a kernel that spills.
