@@ -144,10 +144,17 @@ static Str option_name(const char *argument) {
     return str_split(&text, '=');
 }
 
+int nvcc_flags_count(const StringVec *flags, const char *spellings) {
+    int count = 0;
+    for (size_t i = 0; i < flags->count; i++) {
+        count += str_in(option_name(flags->items[i]), spellings);
+        i += str_in(str_of(flags->items[i]), opaque_options);
+    }
+    return count;
+}
+
 bool nvcc_flags_name_arch(const StringVec *flags) {
-    VEC_EACH (flag, flags)
-        if (str_in(option_name(*flag), arch_options)) return true;
-    return false;
+    return nvcc_flags_count(flags, arch_options) > 0;
 }
 
 StringVec nvcc_flags_without_outputs(Arena *arena, const StringVec *flags) {

@@ -24,6 +24,10 @@ bool nvcc_command_add(Arena *arena, NvccCommand *command, const StringVec *argum
 // `path` as the compiler finds it from the command's folder, with links resolved if it exists.
 const char *nvcc_command_path(Arena *arena, const NvccCommand *command, const char *path);
 
+// How often an option is given, by any of the spellings in a list with spaces. What is handed to another
+// tool, as in '-Xptxas -v', does not count.
+int nvcc_flags_count(const StringVec *flags, const char *spellings);
+
 // Whether the flags choose architectures.
 bool nvcc_flags_name_arch(const StringVec *flags);
 

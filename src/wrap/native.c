@@ -1,6 +1,7 @@
 #include "wrap/native.h"
 
 #include "base/process.h"
+#include "toolchain/nvcc_command.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -38,10 +39,8 @@ static bool add_local_targets(Arena *arena, const DryRun *run, StringVec *argume
 
 bool native_spell_out(Arena *arena, const DryRun *run, StringVec *arguments) {
     StringVec spelled = {0};
-    int found = 0, arch_options = 0;
+    int found = 0;
     for (size_t i = 0; i < arguments->count; i++) {
-        Str rest = str_of(arguments->items[i]);
-        arch_options += str_in(str_split(&rest, '='), "-arch --gpu-architecture");
         size_t length = option_length(arguments, i);
         if (!length) {
             VEC_PUSH(arena, &spelled, arguments->items[i]);
@@ -52,7 +51,7 @@ bool native_spell_out(Arena *arena, const DryRun *run, StringVec *arguments) {
         i += length - 1;
     }
     // Of two -arch options nvcc takes the last, whereas -gencode options add up.
-    if (found != 1 || arch_options != 1) return false;
+    if (found != 1 || nvcc_flags_count(arguments, "-arch --gpu-architecture") != 1) return false;
     *arguments = spelled;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "runtime/tune_protocol.h"
 #include "toolchain/dryrun.h"
+#include "toolchain/nvcc_command.h"
 #include "wrap/decisions.h"
 #include "wrap/depfile.h"
 #include "wrap/native.h"
@@ -18,11 +19,7 @@
 enum { CANNOT_RUN = 2 };
 
 static bool has_argument(const Compilation *compilation, const char *spellings) {
-    VEC_EACH (argument, &compilation->arguments) {
-        Str rest = str_of(*argument);
-        if (str_in(str_split(&rest, '='), spellings)) return true;
-    }
-    return false;
+    return nvcc_flags_count(&compilation->arguments, spellings) > 0;
 }
 
 // A pipe can be read only once, and asking nvcc for its steps would use that up.

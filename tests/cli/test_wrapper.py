@@ -71,6 +71,12 @@ def test_remarks_give_each_decision_with_its_line(wrap, folder):
     assert "hé.cu:3: void count<40>(int const*, int*, int) (sm_90): an object of 160 B moves to shared: " in line
 
 
+@pytest.mark.parametrize("flags", [["-Xptxas", "-v"], ["--ptxas-options", "--verbose"]])
+def test_another_tools_option_is_not_taken_for_nvccs(wrap, flags):
+    printed = wrap("-arch=sm_90", *flags, "-c", "hot.cu").stderr.splitlines()
+    assert printed and all(line.startswith(("ptxas info", "    ")) for line in printed)
+
+
 def test_several_targets_on_threads(placements):
     assert placements("-t4", "-gencode=arch=compute_80,code=[sm_80,sm_86]", "-gencode=arch=compute_90a,code=sm_90a",
                       "-gencode=arch=compute_75,code=compute_75") == [
