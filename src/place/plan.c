@@ -82,6 +82,8 @@ void plan_abandon(Plan *plan, const char *reason) {
     for (int object = 0; object < object_count(plan); object++)
         if (plan->objects[object].placement != PLACE_LOCAL) place(plan, object, PLACE_LOCAL, reason);
     plan->unrolling = (Unrolling){0};
+    if (plan->register_cap) plan->cap_declined = reason;
+    if (plan->spills_to_shared) plan->spilling_declined = reason;
     plan->register_cap = 0;
     plan->spills_to_shared = false;
     plan->moved = plan->original;
@@ -256,21 +258,46 @@ static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
     return plan->options.supply == SUPPLY_HOOK ? hazard : NULL;
 }
 
-// A cap or the pragma may cost occupancy, which was measured. Neither may cost block size or change bits.
+static const char *reason_to_ignore_tuning(Arena *arena, const Plan *plan) {
+    if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
+    const char *hazard = kernel_hazard(arena, plan->analysis);
+    if (hazard) return hazard;
+    if (plan->before->provisional) return "its figures are not final until the device link";
+    if (plan->options.must_be_portable)
+        return "it is safe only in code for a known GPU (name its architecture)";
+    if (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis))
+        return "ptxas might then keep an array elsewhere, and round differently";
+    return NULL;
+}
+
+// It may cost occupancy, which was measured, but neither block size nor bits.
+static const char *try_cap(Arena *arena, Plan *plan, int registers) {
+    const char *problem = reason_to_ignore_tuning(arena, plan);
+    if (!problem) problem = rounding_hazard_in_memory(arena, plan->analysis, NONE);
+    if (problem) return problem;
+    int most =
+        occupancy_most_registers(arch_by_number(plan->before->arch), kernel_largest_block(plan->before), 1);
+    if (most <= 0) return "the kernel's largest block is not known";
+    plan->register_limit = plan->register_cap = registers < most ? registers : most;
+    return NULL;
+}
+
+static const char *try_spilling(Arena *arena, Plan *plan) {
+    if (plan->before->toolkit < FIRST_TOOLKIT_TO_SPILL_TO_SHARED) return "it needs CUDA 13";
+    // ptxas 13.0 sizes the spills by the bound, but lays them out by whole warps, and so past their end.
+    if (kernel_thread_bound(plan->before) % WARP_SIZE)
+        return "ptxas sets aside too little memory when the launch bound is not a multiple of 32";
+    const char *problem = reason_to_ignore_tuning(arena, plan);
+    if (!problem) problem = shared_memory_hazard(arena, plan->analysis);
+    plan->spills_to_shared = !problem;
+    return problem;
+}
+
 static void apply_choice(Arena *arena, Plan *plan) {
     const Choice *choice = plan->options.choice;
-    const Arch *arch = arch_by_number(plan->before->arch);
     plan->options.is_forced = choice->arrays.count > 0;
-    if ((!choice->registers && !choice->spills_to_shared) || !arch || kernel_hazard(arena, plan->analysis) ||
-        plan->before->provisional || plan->options.must_be_portable ||
-        (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis)))
-        return;
-    int most = occupancy_most_registers(arch, kernel_largest_block(plan->before), 1);
-    if (choice->registers && most > 0 && !rounding_hazard_in_memory(arena, plan->analysis, NONE))
-        plan->register_limit = plan->register_cap = choice->registers < most ? choice->registers : most;
-    plan->spills_to_shared = choice->spills_to_shared &&
-                             plan->before->toolkit >= FIRST_TOOLKIT_TO_SPILL_TO_SHARED &&
-                             !shared_memory_hazard(arena, plan->analysis);
+    if (choice->registers) plan->cap_declined = try_cap(arena, plan, choice->registers);
+    if (choice->spills_to_shared) plan->spilling_declined = try_spilling(arena, plan);
 }
 
 Choice plan_as_choice(Arena *arena, const Plan *plan) {

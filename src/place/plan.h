@@ -50,6 +50,8 @@ typedef struct {
     int register_cap;           // one that was asked for, and may cost occupancy; or 0
     bool spills_to_shared;      // by NVIDIA's enable_smem_spilling
     int64_t spill_shared_bytes; // what that takes of static shared memory, once it is assembled
+    // Why a cap or spilling that was asked for is not applied, or NULL.
+    const char *cap_declined, *spilling_declined;
     // Whether it also holds when the driver compiles the PTX for another GPU, where we cannot see
     // what it makes of the original.
     bool is_portable;

@@ -52,6 +52,14 @@ static void add_callee_frames(Arena *arena, const Plan *plan, json_t *objects) {
     }
 }
 
+static void add_declined(json_t *declined, const char *field, const char *reason) {
+    if (!reason) return;
+    json_t *entry = json_object();
+    json_set_text(entry, "field", field);
+    json_set_text(entry, "reason", reason);
+    json_array_append_new(declined, entry);
+}
+
 static json_t *describe_kernel(Arena *arena, const Plan *plan) {
     const Frame *frame = &plan->analysis->frame;
     json_t *kernel = json_object();
@@ -61,6 +69,9 @@ static json_t *describe_kernel(Arena *arena, const Plan *plan) {
     json_set_figure(kernel, "bodies", plan_moves_anything(plan) && plan_keeps_original(plan) ? 2 : 1);
     Choice choice = plan_as_choice(arena, plan);
     json_set_text(kernel, "plan_entry", choice_text(arena, &choice));
+    json_t *declined = json_set_array(kernel, "declined");
+    add_declined(declined, "registers", plan->cap_declined);
+    add_declined(declined, "spills", plan->spilling_declined);
     json_set_figure(kernel, "original_registers", plan->before->registers);
     json_set_figure(kernel, "original_spill_store_bytes", kernel_all_spill_stores(plan->before));
     bool is_static = plan->options.supply == SUPPLY_STATIC;
@@ -95,6 +106,10 @@ void decisions_print_remarks(Arena *arena, const json_t *kernels) {
     size_t k = 0, o = 0;
     json_t *kernel = NULL, *object = NULL;
     json_array_foreach (kernels, k, kernel) {
+        json_array_foreach (json_object_get(kernel, "declined"), o, object)
+            note("%s (%s): the plan's '%s' is declined: %s", text_at(arena, kernel, "name"),
+                 text_at(arena, kernel, "arch"), text_at(arena, object, "field"),
+                 text_at(arena, object, "reason"));
         json_array_foreach (json_object_get(kernel, "objects"), o, object) {
             const char *placement = text_at(arena, object, "placement"),
                        *file = text_at(arena, object, "file");

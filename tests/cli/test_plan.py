@@ -1,5 +1,6 @@
 """The wrapper follows a plan file, and `tune --build` makes one."""
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -59,6 +60,26 @@ def test_the_original_drops_the_second_body_and_spills_can_go_to_shared_memory(p
     _, applied, figures = build(f"{heads['two']} arrays=local\n{heads['moment_matrix']} spills=shared\n")
     assert applied["two"] == "local" and b"kernel two " not in (folder / "a.o").read_bytes()
     assert figures["moment_matrix"]["shared_bytes"] > 0
+
+
+@pytest.mark.parametrize("bound, flags, is_safe", [
+    ("__launch_bounds__(96)", [], True), ("", [], True), ("__launch_bounds__(100)", [], False),
+    ("__launch_bounds__(16)", [], False), ("__block_size__((5, 7, 1))", [], False),
+    ("", ["-Xptxas", "-maxntid=35"], False)])
+def test_spilling_is_declined_unless_the_bound_is_whole_warps(kernfit, nvcc, root, tmp_path, bound, flags, is_safe):
+    source = (root / "tests" / "why" / "moment_matrix.cu").read_text()
+    (tmp_path / "a.cu").write_text(re.sub(r"__launch_bounds__\([^)]*\)", bound, source))
+
+    def decide(*options):
+        done = kernfit(*options, "--json-out", "out.json", nvcc, "-arch=sm_90", *flags, "-c", "a.cu", cwd=tmp_path)
+        return json.loads((tmp_path / "out.json").read_text())["kernels"][0], done.stderr
+
+    (tmp_path / "p").write_text(f"kernfit-plan 1\n{decide()[0]['plan_entry']} registers=32 spills=shared\n")
+    kernel, remarks = decide("--plan", "p", "--remarks")
+    [figures] = json.loads(kernfit("report", "--json", "a.o", cwd=tmp_path).stdout)["kernels"]
+    assert (figures["shared_bytes"] > 0) == is_safe
+    assert ("spills" in [item["field"] for item in kernel["declined"]]) != is_safe
+    assert ("the plan's 'spills' is declined: ptxas sets aside too little" in remarks) != is_safe
 
 
 def test_a_stale_entry_is_ignored_with_a_note(project, build):
