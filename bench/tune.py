@@ -4,19 +4,26 @@
 Usage: bench/tune.py [--kernfit PATH] [--build] [NAME...]    NAME may also be moment_matrix, which spills.
 """
 import argparse
+import os
 import re
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from workloads import WORKLOADS, gpu
 
+# The workloads are built side by side, but only one at a time may have the GPU.
+ALONE = ["flock", str(WORKLOADS)]
+LONGEST_WAIT = "600"
+FRESH_RUNS = 3
+
 
 def timed(program: Path) -> tuple[float, str]:
-    fields = dict(field.split("=") for field in subprocess.check_output([program], text=True).split())
+    fields = dict(field.split("=") for field in subprocess.check_output([*ALONE, program], text=True).split())
     return float(fields["ms"]), fields["checksum"]
 
 
@@ -24,15 +31,18 @@ def tune(kernfit: str, nvcc: list[str], folder: Path, rebuilds: bool) -> tuple[f
     """The speed-up, whether the checksums agree, and the runs that tuning took with what it chose."""
     plain, tuned, plan = folder / "plain", folder / "tuned", folder / "kernfit.plan"
     build = [kernfit, *nvcc, "-o", str(tuned)]
-    with subprocess.Popen([*nvcc, "-o", plain]):
+    subprocess.run([*nvcc, "-o", plain], check=True)
+    if not rebuilds:
         subprocess.run(build, check=True)
-    log = subprocess.check_output([kernfit, "tune", "-o", str(plan), *["--build", shlex.join(build)] * rebuilds, tuned],
-                                  text=True, stderr=subprocess.DEVNULL)
+    options = ["-o", str(plan), "--timeout", LONGEST_WAIT, *["--build", shlex.join(build)] * rebuilds]
+    log = subprocess.check_output([kernfit, "tune", *options, "--", *ALONE, tuned], text=True,
+                                  stderr=subprocess.DEVNULL)
     if not rebuilds:
         subprocess.run([kernfit, "--plan", str(plan), *build[1:]], check=True)
-    (before, wanted), (after, got) = timed(plain), timed(tuned)
+    runs = [timed(program) for _ in range(FRESH_RUNS) for program in (plain, tuned)]
+    before, after = (statistics.median(ms for ms, _ in runs[first::2]) for first in (0, 1))
     found = [*re.findall(r"\d+ runs|^rejected.*", log, re.MULTILINE), *re.findall(r"arrays=.*", plan.read_text())]
-    return before / after, wanted == got, ", ".join(found)
+    return before / after, len({checksum for _, checksum in runs}) == 1, ", ".join(found)
 
 
 def main() -> int:
@@ -42,15 +52,19 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=sorted(path.stem for path in WORKLOADS.glob("*.cu")))
     arguments = parser.parse_args()
     card, arch = gpu()
+    sources = [next(WORKLOADS.parent.glob(f"*/{name}.cu"), None) or sys.exit(f"there is no workload {name}")
+               for name in arguments.names]
+
+    def tune_source(source: Path) -> tuple[float, bool, str]:
+        with tempfile.TemporaryDirectory() as folder:
+            return tune(arguments.kernfit, ["nvcc", f"-arch={arch}", str(source)], Path(folder), arguments.build)
+
     print(f"{card}: speed-up over plain nvcc after tuning")
     results = []
-    for name in arguments.names:
-        source = next(WORKLOADS.parent.glob(f"*/{name}.cu"))
-        with tempfile.TemporaryDirectory() as folder:
-            gain, agree, found = tune(arguments.kernfit, ["nvcc", f"-arch={arch}", str(source)], Path(folder),
-                                      arguments.build)
-        print(f"{name:16}{gain:7.2f}  checksums {'equal' if agree else 'DIFFER'}  {found}", flush=True)
-        results.append((gain, agree))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for source, (gain, agree, found) in zip(sources, pool.map(tune_source, sources)):
+            print(f"{source.stem:16}{gain:7.2f}  checksums {'equal' if agree else 'DIFFER'}  {found}", flush=True)
+            results.append((gain, agree))
     print(f"{'geometric mean':16}{statistics.geometric_mean([gain for gain, _ in results]):7.2f}")
     return 0 if all(agree for _, agree in results) else 1
 
