@@ -2,6 +2,7 @@
 """Times 300,000 empty launches: alone, under kernfit run, and under compute-sanitizer. It needs a GPU."""
 import argparse
 import os
+import random
 import shutil
 import signal
 import statistics
@@ -29,11 +30,21 @@ def measure(command: list[str], limit: float) -> float | None:
     return time.perf_counter() - start
 
 
+def interval(alone: list[float], watched: list[float]) -> tuple[float, float]:
+    """Where the added share lies with 95% confidence, by resampling the rounds."""
+    draw = random.Random(0)
+    samples = (draw.choices(list(zip(alone, watched)), k=len(alone)) for _ in range(2000))
+    shares = [statistics.median(b for _, b in sample) / statistics.median(a for a, _ in sample) - 1
+              for sample in samples]
+    low, *_, high = statistics.quantiles(shares, n=40)
+    return low, high
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernfit", default=str(ROOT / "build" / "kernfit"))
     parser.add_argument("--nvcc", default="nvcc")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=61, help="single runs differ by 20%% or more")
     parser.add_argument("--sanitizer-seconds", type=float, default=120, help="when to give up on it; 0 leaves it out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -51,6 +62,8 @@ def main() -> int:
             median = statistics.median(seconds)
             print(f"{name:18} {median:6.2f} s  {median / alone - 1:+6.1%}  ({min(seconds):.2f} to {max(seconds):.2f})",
                   flush=True)
+        low, high = interval(times["alone"], times["kernfit run"])
+        print(f"{'95% interval':28}{low:+6.1%} to {high:+.1%}", flush=True)
 
         sanitizer = shutil.which("compute-sanitizer")
         if not sanitizer or not options.sanitizer_seconds:

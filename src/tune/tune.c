@@ -64,8 +64,8 @@ static bool finish(Tuner *tuner, Choices *plan, Error *error) {
                                       : "The time ran out: this is the best so far.");
     if (!tuner->contests.count && !was_cut_short)
         puts(options->build ? "None of the kernels that ran was compiled through 'kernfit nvcc'."
-                            : "No kernel that ran has a moved body. Build the program with 'kernfit nvcc', "
-                              "or give --build.");
+                            : "No kernel that ran has a moved body: either nothing was moved, or the program "
+                              "was not built with 'kernfit nvcc'. --build tries more.");
     if (!choices_write(tuner->arena, options->plan_path, plan, error)) return false;
     const char *path = terminal_safe(tuner->arena, options->plan_path);
     printf("Wrote %s after %d runs. Build with 'kernfit --plan %s nvcc ...'.\n", path, tuner->runs, path);
