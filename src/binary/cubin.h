@@ -22,7 +22,7 @@ typedef struct {
     int arch;
     char arch_suffix;
     int toolkit;
-    bool linked; // false for -rdc code before the device link
+    bool linked; // false for -rdc and -ewp code before the device link
     KernelVec kernels;
     VEC(CubinFunction) functions;
 } Cubin;

@@ -60,7 +60,8 @@ static Str section_named(const ElfView *elf, const char *name) {
 void cubin_read_target(const ElfView *elf, Cubin *cubin) {
     uint32_t flags = elf->header.e_flags, version = elf->header.e_version;
     bool old_abi = cubin_has_old_abi(elf);
-    cubin->linked = elf->header.e_type != ET_REL;
+    // ptxas gives -ewp code, which nvlink has yet to see, the first type that is left to the processor.
+    cubin->linked = elf->header.e_type != ET_REL && elf->header.e_type != ET_LOPROC;
     cubin->arch = (int)((old_abi ? flags : flags >> 8U) & 0xffU);
     cubin->arch_suffix = flags & (old_abi ? OLD_ABI_SUFFIX_A : NEW_ABI_SUFFIX_A) ? 'a' : 0;
     cubin->toolkit = version >= 10 && version < 1000 ? (int)version : UNKNOWN;

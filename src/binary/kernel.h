@@ -29,7 +29,7 @@ typedef struct {
     int cluster[3];         // __cluster_dims__; zeros if there is none
     int max_cluster_blocks; // the third argument of __launch_bounds__; 0 if there is none
 
-    bool provisional;        // -rdc code before the device link: the figures leave out callees
+    bool provisional;        // -rdc or -ewp code before the device link: the figures leave out callees
     bool stack_is_unbounded; // recursion or alloca, which is why stack_bytes is UNKNOWN
     bool spills_are_partial; // the compiler's list overflowed, so the spill bytes are a lower bound
     bool lines_were_mixed;   // parallel jobs garbled its lines in a log, so some figures are UNKNOWN

@@ -87,6 +87,17 @@ def test_spills_agree_with_an_older_ptxas_through_lz4(kernfit, built):
     assert_agrees_with_ptxas(kernfit, path)
 
 
+def test_an_extensible_program_has_the_same_shared_memory_before_and_after_its_link(kernfit, run, nvcc, tmp_path):
+    (tmp_path / "a.cu").write_text("""__global__ void k(int *p) {
+        __shared__ int s[1000]; s[threadIdx.x] = *p; __syncthreads(); *p = s[*p];
+    }
+    int main() {}""")
+    run(nvcc, "-arch=sm_90", "-ewp", "-c", "a.cu", cwd=tmp_path)
+    run(nvcc, "-arch=sm_90", "a.o", "-o", "app", cwd=tmp_path)
+    assert [(kernel["shared_bytes"], kernel["provisional"]) for name in ("a.o", "app")
+            for kernel in kernels_of(kernfit, tmp_path / name)] == [(4000, True), (4000, False)]
+
+
 def test_rdc_is_provisional_until_linked_and_never_counted_twice(kernfit, built, run, nvcc, tmp_path):
     unlinked = Path(shutil.copy(built("rdc.o", "-arch=sm_90", "-dc"), tmp_path))
     before = by_name(kernels_of(kernfit, unlinked))
