@@ -78,15 +78,19 @@ static void place(Plan *plan, int object, Placement placement, const char *reaso
     entry->reason = reason;
 }
 
-void plan_abandon(Plan *plan, const char *reason) {
+static void leave_objects(Plan *plan, const char *reason) {
     for (int object = 0; object < object_count(plan); object++)
         if (plan->objects[object].placement != PLACE_LOCAL) place(plan, object, PLACE_LOCAL, reason);
     plan->unrolling = (Unrolling){0};
+    plan->moved = plan->original;
+}
+
+void plan_abandon(Plan *plan, const char *reason) {
+    leave_objects(plan, reason);
     if (plan->register_cap) plan->cap_declined = reason;
     if (plan->spills_to_shared) plan->spilling_declined = reason;
     plan->register_cap = 0;
     plan->spills_to_shared = false;
-    plan->moved = plan->original;
 }
 
 // Each of these places the object, or returns why it cannot.
@@ -233,7 +237,7 @@ static void choose_shared(Planner *planner) {
             place(plan, planner->candidates.items[i].object, PLACE_LOCAL,
                   "in shared memory it would save too little for the occupancy and L1 that it takes");
     plan->moved = total_work(planner);
-    if (best <= 0 && !plan->options.is_forced) plan_abandon(plan, "moving it would gain too little");
+    if (best <= 0 && !plan->options.is_forced) leave_objects(plan, "moving it would gain too little");
 }
 
 static void lay_out_slab(Plan *plan) {
@@ -283,6 +287,7 @@ static const char *try_cap(Arena *arena, Plan *plan, int registers) {
 }
 
 static const char *try_spilling(Arena *arena, Plan *plan) {
+    if (plan->options.spilling_ruled_out) return plan->options.spilling_ruled_out;
     if (plan->before->toolkit < FIRST_TOOLKIT_TO_SPILL_TO_SHARED) return "it needs CUDA 13";
     // ptxas 13.0 sizes the spills by the bound, but lays them out by whole warps, and so past their end.
     if (kernel_thread_bound(plan->before) % WARP_SIZE)

@@ -25,6 +25,7 @@ typedef struct {
     bool anchors_loads;
     // For each placement: NULL, or why an earlier attempt with it was rejected.
     const char *ruled_out[PLACE_COUNT];
+    const char *spilling_ruled_out; // the same for spilling to shared memory
 } PlanOptions;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "place/rewrite.h"
+#include "ptx/instruction.h"
 #include "ptx/parse.h"
 #include "render/terminal.h"
 
@@ -47,6 +48,27 @@ static void retreat(Arena *arena, Plan *plan, const char *reason) {
     else
         options.ruled_out[PLACE_REGISTERS] = reason;
     plan_kernel(arena, plan->analysis, plan->before, &options, plan);
+}
+
+static bool makes_calls(const PtxFunction *function) {
+    VEC_EACH (statement, &function->statements)
+        if (ptx_is(statement, "call")) return true;
+    return false;
+}
+
+// ptxas refuses the whole file if one kernel both spills to shared memory and makes certain calls, such as to
+// printf. It does not say which kernel, and the others should not pay. False if there is no such suspect.
+static bool drop_spilling_around_calls(Arena *arena, Optimized *result, const char *complaint) {
+    bool has_dropped = false;
+    VEC_EACH (plan, &result->plans) {
+        if (!plan->spills_to_shared || !makes_calls(plan->analysis->function)) continue;
+        PlanOptions options = plan->options;
+        options.spilling_ruled_out =
+            arena_printf(arena, "the kernel makes calls, and its file did not assemble (%s)", complaint);
+        plan_kernel(arena, plan->analysis, plan->before, &options, plan);
+        has_dropped = true;
+    }
+    return has_dropped;
 }
 
 static const Choice *matching_choice(Arena *arena, const Choices *choices, const Kernel *kernel,
@@ -95,7 +117,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
     plan_module(arena, before, options, result);
     const char *ptx_path = arena_printf(arena, "%s.ptx", stem),
                *cubin_path = arena_printf(arena, "%s.cubin", stem);
-    // Each round that is rejected takes a step back, and a plan has only three to take.
+    // Each round that is rejected takes a step back, and a plan has only four to take.
     while (changes_anything(result)) {
         Str ptx = rewrite_module(arena, module, result->plans.items, result->plans.count);
         if (!file_write(ptx_path, ptx_bare(ptx), error)) return false;
@@ -103,6 +125,7 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const C
         Error complaint;
         bool assembles = ptxas_assemble(arena, ptxas, ptx_path, cubin_path, &after, &complaint),
              is_accepted = true;
+        if (!assembles && drop_spilling_around_calls(arena, result, complaint.message)) continue;
         VEC_EACH (plan, &result->plans) {
             if (!plan_changes_anything(plan)) continue;
             const char *reason =

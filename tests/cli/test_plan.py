@@ -7,10 +7,17 @@ import sys
 
 import pytest
 
-SOURCE = """extern "C" __global__ void two(const int *in, int *out, int n) {
+SOURCE = """#include <cstdio>
+extern "C" __global__ void two(const int *in, int *out, int n) {
     int a[40] = {}, b[40] = {};
     for (int i = 0; i < n; i++) a[in[i * 128 + threadIdx.x] % 40]++, b[in[i + threadIdx.x] % 40] += i;
     out[threadIdx.x] = a[n % 40] * b[n % 39];
+}
+extern "C" __global__ void prints(int *x) {
+    int held[40];
+    _Pragma("unroll") for (int i = 0; i < 40; i++) held[i] = x[i + threadIdx.x];
+    printf("%d", *x);
+    _Pragma("unroll") for (int i = 0; i < 40; i++) x[i] = held[i];
 }
 extern "C" __global__ void escapes(int **out, int n) {
     int a[99]; a[n] = n; *out = a; __syncthreads(); out[1][0] = a[n / 2];
@@ -49,7 +56,8 @@ def test_a_plan_is_followed_within_the_safety_rules(project, build):
                                     f"{heads['escapes']} arrays=shared\n{heads['moment_matrix']} registers=200\n",
                                     "-MD", "-MP", "-lineinfo")
     assert notes == ""
-    assert applied == {"two": "local,shared", "escapes": "local", "moment_matrix": "local registers=64"}
+    assert applied == {"two": "local,shared", "escapes": "local", "prints": "local",
+                       "moment_matrix": "local registers=64"}
     assert (figures["moment_matrix"]["registers"], figures["moment_matrix"]["max_block"]) == (64, 1024)
     rule, *others = (folder / "a.d").read_text().replace("\\\n", "").splitlines()
     assert rule.endswith(f"{folder}/my\\:\\ plan") and f"{folder}/my\\:\\ plan:" in others
@@ -60,6 +68,29 @@ def test_the_original_drops_the_second_body_and_spills_can_go_to_shared_memory(p
     _, applied, figures = build(f"{heads['two']} arrays=local\n{heads['moment_matrix']} spills=shared\n")
     assert applied["two"] == "local" and b"kernel two " not in (folder / "a.o").read_bytes()
     assert figures["moment_matrix"]["shared_bytes"] > 0
+
+
+def test_a_kernel_that_cannot_spill_to_shared_memory_costs_the_others_nothing(project, build):
+    heads = project[1]
+    _, applied, _ = build(f"{heads['prints']} registers=32 spills=shared\n{heads['moment_matrix']} spills=shared\n")
+    assert applied == {"two": "shared,shared", "escapes": "local", "prints": "local registers=32",
+                       "moment_matrix": "local spills=shared"}
+
+
+def test_a_cap_holds_where_the_cost_model_leaves_the_arrays(project, build):
+    _, applied, figures = build(f"{project[1]['prints']} registers=32\n")
+    assert (applied["prints"], figures["prints"]["registers"]) == ("local registers=32", 32)
+
+
+@pytest.mark.parametrize("flag", ["-rdc=true", "-ewp"])
+def test_code_that_awaits_a_device_link_gets_no_cap_or_spilling(project, build, flag):
+    def plain_entry():
+        build("", flag)
+        kernels = json.loads((project[0] / "out.json").read_text())["kernels"]
+        return next(kernel["plan_entry"] for kernel in kernels if kernel["name"] == "moment_matrix")
+
+    notes, applied, _ = build(f"{plain_entry()} registers=64 spills=shared\n", flag)
+    assert (notes, applied["moment_matrix"]) == ("", "local")
 
 
 @pytest.mark.parametrize("bound, flags, is_safe", [

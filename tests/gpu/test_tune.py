@@ -1,5 +1,8 @@
 """A program is timed through CUPTI, and then follows its plan at launch."""
+import json
 import re
+
+import pytest
 
 
 def test_a_tuned_program_follows_its_plan_for_the_measured_block_only(kernfit, run, nvcc, root, gpu_arch, tmp_path):
@@ -19,3 +22,21 @@ def test_a_tuned_program_follows_its_plan_for_the_measured_block_only(kernfit, r
               for fields in ["block=128 arrays=shared carveout=0", "block=128 arrays=shared"]]
     assert blocks[0] < blocks[1]
     assert launch_notes("block=64 arrays=shared").count("is for blocks of 64 threads, and is ignored for 128") == 1
+
+
+@pytest.mark.parametrize("cap", [24, 32])
+def test_spills_in_shared_memory_change_no_result_and_fail_no_launch(kernfit, run, nvcc, root, gpu_arch, tmp_path, cap):
+    if "release 12." in run(nvcc, "--version").stdout:
+        pytest.skip("spilling to shared memory needs CUDA 13")
+    build = [nvcc, f"-arch={gpu_arch}", root / "tests" / "gpu" / "spilling.cu", "-o"]
+
+    def kernels(*options):
+        kernfit(*options, "--json-out", "out.json", *build, "app", cwd=tmp_path)
+        return json.loads((tmp_path / "out.json").read_text())["kernels"]
+
+    entries = [f"{kernel['plan_entry']} registers={cap} spills=shared\n" for kernel in kernels()]
+    (tmp_path / "plan").write_text("".join(["kernfit-plan 1\n", *entries]))
+    declined = {kernel["name"] for kernel in kernels("--plan", "plan") if kernel["declined"]}
+    assert declined == {"part_of_a_warp", "sixteen_threads", "uses_dynamic"}
+    run(*build, "plain", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == run("./plain", cwd=tmp_path).stdout
