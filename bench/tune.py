@@ -16,6 +16,7 @@ from pathlib import Path
 
 from workloads import WORKLOADS, gpu
 
+SPILLING = WORKLOADS.parent / "spilling"
 # The workloads are built side by side, but only one at a time may have the GPU.
 ALONE = ["flock", str(WORKLOADS)]
 LONGEST_WAIT = "600"
@@ -52,8 +53,10 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=sorted(path.stem for path in WORKLOADS.glob("*.cu")))
     arguments = parser.parse_args()
     card, arch = gpu()
-    sources = [next(WORKLOADS.parent.glob(f"*/{name}.cu"), None) or sys.exit(f"there is no workload {name}")
-               for name in arguments.names]
+    known = {path.stem: path for folder in (WORKLOADS, SPILLING) for path in folder.glob("*.cu")}
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"there is no workload {min(unknown)}")
+    sources = [known[name] for name in arguments.names]
 
     def tune_source(source: Path) -> tuple[float, bool, str]:
         with tempfile.TemporaryDirectory() as folder:
