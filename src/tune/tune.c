@@ -68,7 +68,8 @@ static bool finish(Tuner *tuner, Choices *plan, Error *error) {
                               "was not built with 'kernfit nvcc'. --build tries more.");
     if (!choices_write(tuner->arena, options->plan_path, plan, error)) return false;
     const char *path = terminal_safe(tuner->arena, options->plan_path);
-    printf("Wrote %s after %d runs. Build with 'kernfit --plan %s nvcc ...'.\n", path, tuner->runs, path);
+    printf("Wrote %s after %d %s. Build with 'kernfit --plan %s nvcc ...'.\n", path, tuner->runs,
+           tuner->runs == 1 ? "run" : "runs", path);
     fflush(stdout);
     char absolute[PATH_MAX];
     if (!options->build || !realpath(options->plan_path, absolute)) return true;
