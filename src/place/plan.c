@@ -18,6 +18,8 @@ enum {
     FIRST_TOOLKIT_TO_SPILL_TO_SHARED = 130,
 };
 
+static const char needs_known_gpu[] = "it is safe only in code for a known GPU (name its architecture)";
+
 typedef struct {
     int object;
     double merit; // cycles saved for each byte of shared memory
@@ -250,11 +252,15 @@ static void lay_out_slab(Plan *plan) {
     plan->static_warps = (plan_known_block(plan) + WARP_SIZE - 1) / WARP_SIZE;
 }
 
+static const char *reason_to_change_nothing(Arena *arena, const Plan *plan) {
+    if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
+    return kernel_hazard(arena, plan->analysis);
+}
+
 static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
     if (!plan->has_frame) return "ptxas keeps it out of local memory";
     if (plan->spills_to_shared) return "the kernel spills to shared memory";
-    if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
-    const char *hazard = kernel_hazard(arena, plan->analysis);
+    const char *hazard = reason_to_change_nothing(arena, plan);
     if (hazard) return hazard;
     hazard = shared_memory_hazard(arena, plan->analysis);
     if (hazard) plan->options.ruled_out[PLACE_SHARED] = hazard;
@@ -263,12 +269,10 @@ static const char *reason_to_leave_kernel(Arena *arena, Plan *plan) {
 }
 
 static const char *reason_to_ignore_tuning(Arena *arena, const Plan *plan) {
-    if (!arch_by_number(plan->before->arch)) return "the limits of this architecture are not known";
-    const char *hazard = kernel_hazard(arena, plan->analysis);
+    const char *hazard = reason_to_change_nothing(arena, plan);
     if (hazard) return hazard;
     if (plan->before->provisional) return "its figures are not final until the device link";
-    if (plan->options.must_be_portable)
-        return "it is safe only in code for a known GPU (name its architecture)";
+    if (plan->options.must_be_portable) return needs_known_gpu;
     if (plan->analysis->frame.bytes && rounding_depends_on_promotion(arena, plan->analysis))
         return "ptxas might then keep an array elsewhere, and round differently";
     return NULL;
@@ -347,6 +351,5 @@ void plan_kernel(Arena *arena, const Analysis *analysis, const Kernel *before, c
         plan->register_limit <= REGISTERS_FOR_ANY_BLOCK || analysis->function->max_threads;
     plan->is_portable = plan_moves_anything(plan) && !plan->register_cap && keeps_largest_block &&
                         !rounding_depends_on_promotion(arena, analysis);
-    if (options->must_be_portable && !plan->is_portable)
-        plan_abandon(plan, "it is safe only in code for a known GPU (name its architecture)");
+    if (options->must_be_portable && !plan->is_portable) plan_abandon(plan, needs_known_gpu);
 }

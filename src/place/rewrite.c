@@ -63,8 +63,7 @@ static size_t first_action(const PtxFunction *function) {
 // left out where there are calls, since nvlink fails if a callee needs more.
 static bool needs_register_limit(const Plan *plan) {
     const PtxFunction *function = plan->analysis->function;
-    VEC_EACH (statement, &function->statements)
-        if (plan->before->provisional && ptx_is(statement, "call")) return false;
+    if (plan->before->provisional && ptx_makes_calls(function)) return false;
     if (plan->register_cap || !plan_moves_anything(plan)) return plan->register_cap > 0;
     return !function->max_registers || function->max_registers > plan->register_limit;
 }

@@ -34,9 +34,7 @@ static bool function_is_fragile(const PtxFunction *function) {
 }
 
 bool has_fragile_arithmetic(const Analysis *analysis) {
-    VEC_EACH (statement, &analysis->function->statements)
-        if (ptx_is(statement, "call")) return true;
-    return function_is_fragile(analysis->function);
+    return ptx_makes_calls(analysis->function) || function_is_fragile(analysis->function);
 }
 
 static bool passes_value_on(const PtxStatement *statement) {

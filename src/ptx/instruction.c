@@ -157,6 +157,12 @@ const PtxOperand *ptx_call_arguments(const PtxStatement *call) {
                : NULL;
 }
 
+bool ptx_makes_calls(const PtxFunction *function) {
+    VEC_EACH (statement, &function->statements)
+        if (ptx_is(statement, "call")) return true;
+    return false;
+}
+
 bool ptx_is_nounroll(const PtxStatement *statement) {
     return str_is(statement->opcode, ".pragma") && str_contains(statement->text, "\"nounroll\"");
 }

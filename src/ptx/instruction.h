@@ -32,6 +32,7 @@ const PtxOperand *ptx_callee(const PtxStatement *statement);
 Str ptx_call_target(const PtxStatement *call);
 // The arguments of a call, or NULL.
 const PtxOperand *ptx_call_arguments(const PtxStatement *call);
+bool ptx_makes_calls(const PtxFunction *function);
 // Whether it is the pragma that keeps its loop rolled.
 bool ptx_is_nounroll(const PtxStatement *statement);
 // The one statement that writes a register, or NULL if there are none or several.

@@ -50,18 +50,12 @@ static void retreat(Arena *arena, Plan *plan, const char *reason) {
     plan_kernel(arena, plan->analysis, plan->before, &options, plan);
 }
 
-static bool makes_calls(const PtxFunction *function) {
-    VEC_EACH (statement, &function->statements)
-        if (ptx_is(statement, "call")) return true;
-    return false;
-}
-
 // ptxas refuses the whole file if one kernel both spills to shared memory and makes certain calls, such as to
 // printf. It does not say which kernel, and the others should not pay. False if there is no such suspect.
 static bool drop_spilling_around_calls(Arena *arena, Optimized *result, const char *complaint) {
     bool has_dropped = false;
     VEC_EACH (plan, &result->plans) {
-        if (!plan->spills_to_shared || !makes_calls(plan->analysis->function)) continue;
+        if (!plan->spills_to_shared || !ptx_makes_calls(plan->analysis->function)) continue;
         PlanOptions options = plan->options;
         options.spilling_ruled_out =
             arena_printf(arena, "the kernel makes calls, and its file did not assemble (%s)", complaint);
