@@ -89,15 +89,20 @@ static bool read_function(Parser *parser, const char *item_start) {
     return parsed;
 }
 
+static int version_number(Str text) {
+    int64_t major = 0, minor = 0;
+    bool is_valid =
+        str_to_int(str_split(&text, '.'), &major) && str_to_int(text, &minor) && major < 1000 && minor < 1000;
+    return is_valid ? (int)(10 * major + minor) : 0;
+}
+
 static void note_directive(Parser *parser, Tokens tokens) {
     PtxModule *module = parser->module;
     if (tokens.end - tokens.at < 2) return;
     Str name = tokens.at->text, value = tokens.at[1].text;
-    int64_t major = 0, minor = 0, number = 0;
+    int64_t number = 0;
     module->never_unrolls |= says_nounroll(tokens);
-    if (str_is(name, ".version") && str_to_int(str_split(&value, '.'), &major) && str_to_int(value, &minor) &&
-        major < 1000 && minor < 1000)
-        module->version = (int)(10 * major + minor);
+    if (str_is(name, ".version")) module->version = version_number(value);
     for (const Token *token = tokens.at + 1; str_is(name, ".target") && token < tokens.end; token++) {
         if (str_starts_with(token->text, "sm_") || str_starts_with(token->text, "compute_"))
             module->target = token->text;
@@ -151,6 +156,12 @@ static bool read_item(Parser *parser) {
 Str ptx_bare(Str text) {
     while (text.size && text.data[text.size - 1] == '\0') text.size--;
     return str_without_mark(text);
+}
+
+int ptx_version(Str text) {
+    Str bare = ptx_bare(text);
+    Lexer lexer = {bare.data, bare.data + bare.size, 1};
+    return str_is(lexer_next(&lexer).text, ".version") ? version_number(lexer_next(&lexer).text) : 0;
 }
 
 bool ptx_parse(Arena *arena, const char *name, Str text, PtxModule *module, Error *error) {

@@ -9,3 +9,6 @@ bool ptx_parse(Arena *arena, const char *name, Str text, PtxModule *module, Erro
 // The text without the byte-order mark that editors add, or the NULs that end NVRTC's output and PTX from
 // a fatbin. The parser carries those along, but ptxas rejects them.
 Str ptx_bare(Str text);
+
+// As PtxModule.version, from the start of the text alone; 0 if it has none.
+int ptx_version(Str text);

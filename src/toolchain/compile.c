@@ -11,9 +11,8 @@ static void add(Arena *arena, Process *process, const char *argument) {
     VEC_PUSH(arena, &process->arguments, argument);
 }
 
-static bool begin(Arena *arena, const char *tool, Process *process, const char **folder, Error *error) {
-    const char *program = NULL;
-    if (!locate_tool(arena, tool, &program, error) || !temp_folder_create(arena, folder, error)) return false;
+static bool begin(Arena *arena, const char *program, Process *process, const char **folder, Error *error) {
+    if (!temp_folder_create(arena, folder, error)) return false;
     process_defer_signals();
     *process = (Process){.capture = true};
     add(arena, process, program);
@@ -46,8 +45,9 @@ bool compile_source(Arena *arena, const char *path, const StringVec *archs, cons
     *compiled = (Compiled){0};
     if (!nvcc_check_source_name(path, error)) return false;
     Process process;
-    const char *folder = NULL;
-    if (!begin(arena, "nvcc", &process, &folder, error)) return false;
+    const char *folder = NULL, *nvcc = NULL;
+    if (!locate_tool(arena, "nvcc", &nvcc, error) || !begin(arena, nvcc, &process, &folder, error))
+        return false;
     const char *output = arena_printf(arena, "%s/code.fatbin", folder);
     StringVec kept = nvcc_flags_without_outputs(arena, flags);
     VEC_EACH (flag, &kept) add(arena, &process, *flag);
@@ -67,8 +67,9 @@ bool compile_ptx(Arena *arena, const char *name, Str ptx, const char *arch, cons
                  Compiled *compiled, Error *error) {
     *compiled = (Compiled){0};
     Process process;
-    const char *folder = NULL;
-    if (!begin(arena, "ptxas", &process, &folder, error)) return false;
+    const char *folder = NULL, *ptxas = NULL;
+    if (!locate_ptxas(arena, ptx, &ptxas, error) || !begin(arena, ptxas, &process, &folder, error))
+        return false;
     const char *input = arena_printf(arena, "%s/code.ptx", folder),
                *output = arena_printf(arena, "%s/code.cubin", folder);
     VEC_EACH (flag, flags) add(arena, &process, *flag);

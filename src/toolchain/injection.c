@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "runtime/inject/protocol.h"
-#include "toolchain/cupti_paths.h"
+#include "toolchain/installed.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -38,10 +38,10 @@ static bool check_environment(Error *error) {
 
 static const char *cupti_variable(Arena *arena, const char *program) {
     Buffer text = {0};
-    buffer_puts(&text, INJECT_CUPTI_VARIABLE "=");
-    StringVec paths = cupti_paths(arena, program);
-    VEC_EACH (path, &paths) buffer_printf(&text, "%s%s", path == paths.items ? "" : ":", *path);
-    return buffer_finish(&text, arena).data;
+    StringVec paths = installed_libraries(arena, program, "libcupti");
+    VEC_EACH (path, &paths)
+        if (!strchr(*path, ':')) buffer_printf(&text, "%s%s", text.size ? ":" : "", *path);
+    return arena_printf(arena, INJECT_CUPTI_VARIABLE "=%s", buffer_finish(&text, arena).data);
 }
 
 bool injection_variables(Arena *arena, const char *program, const char *folder, StringVec *variables,

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "ptx/parse.h"
+#include "toolchain/installed.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -26,13 +28,39 @@ bool locate_tool(Arena *arena, const char *name, const char **path, Error *error
     if (!found) found = find_beside(arena, getenv("CUDACXX"), name);
     if (!found) found = find_beside(arena, "nvcc", name);
     if (!found) found = find_in(arena, "/usr/local/cuda", "bin/", name);
-    *path = found;
-    return found ||
+    StringVec others = found ? (StringVec){0} : installed_programs(arena, NULL, name);
+    *path = others.count ? others.items[0] : found;
+    return *path ||
            FAIL(error,
-                "cannot find %s in PATH, $CUDA_HOME, $CUDA_PATH, beside $CUDACXX or in /usr/local/cuda; "
-                "install the CUDA toolkit (https://developer.nvidia.com/cuda-downloads, no GPU needed), or "
-                "set CUDA_HOME to where it is",
+                "cannot find %s in PATH, $CUDA_HOME, $CUDA_PATH, beside $CUDACXX, in /usr/local/cuda or in a "
+                "Python environment; run 'pip install nvidia-cuda-nvcc', or install the CUDA toolkit "
+                "(https://developer.nvidia.com/cuda-downloads, no GPU needed), or set CUDA_HOME to where it "
+                "is",
                 name);
+}
+
+// With no .target it stops after the first line, and writes nothing.
+static bool reads_version(Arena *arena, const char *ptxas, int version) {
+    const char *const words[] = {ptxas, "--input-as-string",
+                                 arena_printf(arena, ".version %d.%d", version / 10, version % 10)};
+    Process process = {.capture = true};
+    for (size_t i = 0; i < COUNT_OF(words); i++) VEC_PUSH(arena, &process.arguments, words[i]);
+    ProcessResult result;
+    return process_run(arena, &process, &result, &(Error){0}) &&
+           !str_contains(result.errors, "Unsupported .version");
+}
+
+bool locate_ptxas(Arena *arena, Str ptx, const char **path, Error *error) {
+    if (!locate_tool(arena, "ptxas", path, error)) return false;
+    int version = ptx_version(ptx);
+    if (!version || reads_version(arena, *path, version)) return true;
+    StringVec others = installed_programs(arena, NULL, "ptxas");
+    VEC_EACH (other, &others)
+        if (reads_version(arena, *other, version)) {
+            *path = *other;
+            break;
+        }
+    return true;
 }
 
 // The few driver calls that are needed, declared here so that building needs no CUDA headers.

@@ -40,7 +40,8 @@ static bool optimize_in(Arena *arena, const Input *input, const char *folder, Op
              arena_printf(arena, "-arch=%s", arch_name(input->arch, input->arch_suffix).text));
     VEC_EACH (flag, &job->ptxas_flags) VEC_PUSH(arena, &ptxas.flags, *flag);
     Cubin *before = ARENA_NEW(arena, Cubin);
-    if (!locate_tool(arena, "ptxas", &ptxas.path, error) || !file_write(copy, ptx_bare(input->text), error))
+    if (!locate_ptxas(arena, input->text, &ptxas.path, error) ||
+        !file_write(copy, ptx_bare(input->text), error))
         return false;
     if (!ptxas_assemble(arena, &ptxas, copy, cubin, before, error)) {
         // It may refer to other modules, and be meant for linking.

@@ -30,7 +30,7 @@ static bool ptxas_of_toolkit(Arena *arena, const Unit *unit, Ptxas *ptxas, Error
     VEC_PUSH(arena, &ptxas->flags, arena_printf(arena, "-arch=%s", unit->arch));
     VEC_EACH (flag, &unit->ptxas_flags) VEC_PUSH(arena, &ptxas->flags, *flag);
     if (unit_has_lines(unit)) VEC_PUSH(arena, &ptxas->flags, "-lineinfo");
-    return locate_tool(arena, "ptxas", &ptxas->path, error);
+    return locate_ptxas(arena, unit->ptx, &ptxas->path, error);
 }
 
 // A built file does not keep its flags, and another toolkit may have made it, so it is assembled again.
