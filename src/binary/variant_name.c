@@ -42,7 +42,9 @@ bool is_variant_name(const char *symbol) {
 VariantForm variant_form_read(Arena *arena, const char *symbol) {
     VariantName name;
     if (!variant_name_read(str_of(symbol), &name)) return (VariantForm){0};
-    VariantForm form = {.spills_to_shared = str_ends_with(name.form, "x")};
+    VariantForm form = {.is_specialised = str_ends_with(name.form, "k")};
+    name.form.size -= form.is_specialised;
+    form.spills_to_shared = str_ends_with(name.form, "x");
     Str cap = {name.form.data, name.form.size - form.spills_to_shared}, letters = str_split(&cap, 'c');
     for (size_t i = 0; i < letters.size; i++)
         for (Placement known = 0; known < PLACE_COUNT; known++)

@@ -24,11 +24,12 @@ bool variant_name_read(Str symbol, VariantName *name);
 
 bool is_variant_name(const char *symbol);
 
-// "slc64x": a letter for each object's placement, then a register cap, then spilling to shared memory.
+// "slc64xk": a letter for each object's placement, then a register cap, then spilling to shared memory, then
+// constants.
 typedef struct {
     StringVec placements; // "shared", "local" and so on
     int register_cap;     // or 0
-    bool spills_to_shared;
+    bool spills_to_shared, is_specialised;
     bool is_valid;
 } VariantForm;
 

@@ -38,6 +38,7 @@ const char *choice_text(Arena *arena, const Choice *choice) {
     Buffer text = {0};
     buffer_printf(&text, "kernel %s arch=sm_%d code=%08x", choice->mangled, choice->arch, choice->code);
     if (choice->block) buffer_printf(&text, " block=%d", choice->block);
+    if (choice_is_specialised(choice)) buffer_printf(&text, " %s", constants_text(arena, &choice->constants));
     for (size_t i = 0; i < choice->arrays.count; i++)
         buffer_printf(&text, "%s%s", i ? "," : " arrays=", placement_name(choice->arrays.items[i]));
     if (choice->carveout >= 0) buffer_printf(&text, " carveout=%d", choice->carveout);
@@ -51,6 +52,7 @@ Str choice_form(Arena *arena, const Choice *choice) {
     VEC_EACH (placement, &choice->arrays) buffer_printf(&form, "%c", placement_letter(*placement));
     if (choice->registers) buffer_printf(&form, "c%d", choice->registers);
     if (choice->spills_to_shared) buffer_puts(&form, "x");
+    if (choice_is_specialised(choice)) buffer_puts(&form, "k");
     return buffer_finish(&form, arena);
 }
 
@@ -101,6 +103,7 @@ static bool read_arrays(Arena *arena, Str value, Choice *choice, Error *error) {
 
 static bool read_field(Arena *arena, Str key, Str value, Choice *choice, Error *error) {
     const char *text = arena_copy(arena, value.data, value.size);
+    if (constants_has_field(key)) return constants_read_field(arena, key, value, &choice->constants, error);
     if (str_is(key, "block")) return read_number(key, value, 1, 1024, &choice->block, error);
     if (str_is(key, "carveout")) return read_number(key, value, 0, 100, &choice->carveout, error);
     if (str_is(key, "registers")) return read_number(key, value, 24, 255, &choice->registers, error);
@@ -133,6 +136,10 @@ bool choice_parse(Arena *arena, Str line, Choice *choice, Error *error) {
         map_put(arena, &seen, key, 1);
         if (!read_field(arena, key, value, choice, error)) return false;
     }
+    const int *sides = choice->constants.block;
+    if (choice->block && sides[0] && choice->block != sides[0] * sides[1] * sides[2])
+        return FAIL(error, "blockdim has %d threads, and block says %d", sides[0] * sides[1] * sides[2],
+                    choice->block);
     return (choice->arch && map_get(&seen, str_of("code")) != NONE) ||
            FAIL(error, "an entry needs both arch and code");
 }
@@ -145,15 +152,26 @@ static bool read_version(Str line, Error *error) {
                                              FORMAT_VERSION, (long long)version);
 }
 
-static bool read_entry(Arena *arena, Str line, const char *remark, Choices *choices, Map *seen,
+// `place` gives the entry its remark, path and line.
+static bool read_entry(Arena *arena, Str line, const Choice *place, Choices *choices, Map *seen,
                        Error *error) {
     Choice choice;
     if (!choice_parse(arena, line, &choice, error)) return false;
-    Str key = str_of(arena_printf(arena, "%d %s", choice.arch, choice.mangled));
+    Str kernel = str_of(arena_printf(arena, "%d %s", choice.arch, choice.mangled)),
+        key = str_of(arena_printf(arena, "%s %s", kernel.data, constants_text(arena, &choice.constants)));
+    bool is_specialised = choice_is_specialised(&choice);
     if (map_get(seen, key) != NONE)
-        return FAIL(error, "this kernel already has an entry for sm_%d", choice.arch);
+        return FAIL(error, "this kernel already has an entry for sm_%d%s", choice.arch,
+                    is_specialised ? " with these constants" : "");
     map_put(arena, seen, key, 1);
-    choice.remark = remark;
+    int earlier = map_get(seen, kernel) + 1;
+    if (is_specialised && earlier == MOST_SPECIALISED_ENTRIES)
+        return FAIL(error, "a kernel can have only %d entries with constants for sm_%d", earlier,
+                    choice.arch);
+    if (is_specialised) map_put(arena, seen, kernel, earlier);
+    choice.remark = place->remark;
+    choice.path = place->path;
+    choice.line = place->line;
     VEC_PUSH(arena, choices, choice);
     return true;
 }
@@ -168,7 +186,8 @@ bool choices_read(Arena *arena, const char *path, Choices *choices, Error *error
     for (Str rest = log_text_clean(arena, text); rest.size; number++) {
         Str comment = str_split(&rest, '\n'), line = str_trim(str_split(&comment, '#'));
         comment = str_trim(comment);
-        if (line.size && !(has_version ? read_entry(arena, line, remark, choices, &seen, error)
+        Choice place = {.remark = remark, .path = path, .line = number};
+        if (line.size && !(has_version ? read_entry(arena, line, &place, choices, &seen, error)
                                        : read_version(line, error)))
             return FAIL(error, "%s:%d: %s", path, number, error->message);
         has_version |= line.size > 0;
@@ -190,7 +209,8 @@ bool choices_write(Arena *arena, const char *path, const Choices *choices, Error
 
 Choice *choices_find(const Choices *choices, const char *mangled, int arch) {
     VEC_EACH (choice, choices)
-        if (choice->arch == arch && strcmp(choice->mangled, mangled) == 0) return choice;
+        if (choice->arch == arch && strcmp(choice->mangled, mangled) == 0 && !choice_is_specialised(choice))
+            return choice;
     return NULL;
 }
 

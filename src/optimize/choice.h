@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "binary/placement.h"
+#include "passes/constants.h"
 #include "ptx/module.h"
 
 typedef struct {
@@ -14,8 +15,18 @@ typedef struct {
     int carveout;          // a percentage, or -1
     int registers;         // a cap, or 0
     bool spills_to_shared;
-    const char *remark; // the comment above it, or NULL
+    Constants constants; // with any, its variant stands beside the kernel's others
+    const char *remark;  // the comment above it, or NULL
+    const char *path;    // where it was read
+    int line;
 } Choice;
+
+// For one architecture, a kernel may have one entry without constants, and this many with different ones.
+enum { MOST_SPECIALISED_ENTRIES = 4 };
+
+static inline bool choice_is_specialised(const Choice *choice) {
+    return constants_any(&choice->constants);
+}
 
 typedef VEC(Choice) Choices;
 
@@ -30,9 +41,10 @@ const char *choice_text(Arena *arena, const Choice *choice);
 bool choice_parse(Arena *arena, Str line, Choice *choice, Error *error);
 
 // The part of a variant's name that says what was done: a letter for each object's placement, then 'c' and
-// the cap, then 'x' for spilling. "arrays=shared,local registers=64" is "slc64".
+// the cap, then 'x' for spilling, then 'k' for constants. "arrays=shared,local registers=64" is "slc64".
 Str choice_form(Arena *arena, const Choice *choice);
-// The entry that asks for this variant. False if the symbol is no variant's.
+// The entry that asks for this variant, but for its constants: only the manifest has those. False if the
+// symbol is no variant's.
 bool choice_of_variant(Arena *arena, Str symbol, Choice *choice);
 
 // An error reads "PATH:LINE: what is wrong".
@@ -40,7 +52,7 @@ bool choices_read(Arena *arena, const char *path, Choices *choices, Error *error
 // Atomically.
 bool choices_write(Arena *arena, const char *path, const Choices *choices, Error *error);
 
-// The entry for this kernel and architecture, or NULL.
+// The entry without constants for this kernel and architecture, or NULL.
 Choice *choices_find(const Choices *choices, const char *mangled, int arch);
 // An entry that was typed with the demangled `name` or a short form of it, in place of the symbol; or NULL.
 const Choice *choices_find_by_plain_name(const Choices *choices, const char *name);

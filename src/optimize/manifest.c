@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "binary/harmless.h"
+#include "optimize/plan_check.h"
 #include "optimize/source_line.h"
 #include "ptx/instruction.h"
 #include "runtime/variant_table.h"
@@ -234,4 +235,34 @@ static json_t *describe_kernel(Arena *arena, const Optimized *optimized, const K
 void manifest_add_kernels(Arena *arena, const Optimized *optimized, json_t *kernels) {
     VEC_EACH (kernel, &optimized->kernels)
         json_array_append_new(kernels, describe_kernel(arena, optimized, kernel));
+}
+
+static json_t *describe_candidate(Arena *arena, const Argument *argument) {
+    ConstantArgument named = argument_as_constant(argument);
+    json_t *entry = json_object();
+    json_set_text(entry, "name", constant_name(arena, &named));
+    json_set_figure(entry, "position", argument->position);
+    json_set_figure(entry, "offset", argument->offset);
+    json_set_figure(entry, "bytes", argument->bytes);
+    json_set_figure(entry, "parameter_space_offset", argument->space_offset);
+    return entry;
+}
+
+void manifest_add_candidates(const PtxModule *module, json_t *kernels) {
+    size_t index = 0;
+    json_t *entry = NULL;
+    json_array_foreach (kernels, index, entry) {
+        int function =
+            map_get(&module->function_index, str_of(json_string_value(json_object_get(entry, "mangled"))));
+        if (function == NONE) continue;
+        const PtxFunction *kernel = &module->functions.items[function];
+        Arena scratch = {0};
+        Arguments arguments = arguments_find(&scratch, kernel, ptx_constants(&scratch, kernel, NULL));
+        json_t *candidates = json_set_array(entry, "integer_arguments");
+        VEC_EACH (argument, &arguments)
+            if (argument->kind == ARGUMENT_INTEGER)
+                json_array_append_new(candidates, describe_candidate(&scratch, argument));
+        json_set_flag(entry, "reads_blockdim", reads_block_sides(kernel));
+        arena_free(&scratch);
+    }
 }

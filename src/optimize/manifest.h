@@ -7,3 +7,6 @@
 
 // Appends an entry for each kernel to the array.
 void manifest_add_kernels(Arena *arena, const Optimized *optimized, json_t *kernels);
+
+// Gives each of those entries the constants that a plan could ask for. They do not go into the object.
+void manifest_add_candidates(const PtxModule *module, json_t *kernels);

@@ -24,7 +24,7 @@ static const Choice *matching_choice(Arena *arena, const Choices *choices, const
     if (!choice && choices_find_by_plain_name(choices, demangle(arena, kernel->mangled)))
         problem = arena_printf(arena, "has its plain name in place of its symbol, %s", kernel->mangled);
     VEC_EACH (other, choices)
-        if (!choice && strcmp(other->mangled, kernel->mangled) == 0)
+        if (!choice && other->arch != kernel->arch && strcmp(other->mangled, kernel->mangled) == 0)
             problem = arena_printf(arena, "is for sm_%d, not sm_%d", other->arch, kernel->arch);
     if (choice && choice->code != choice_fingerprint(function))
         problem = "was measured before the kernel changed";

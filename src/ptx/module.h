@@ -33,8 +33,9 @@ typedef struct {
     PtxSpace space;
     int64_t bytes; // 0 if it is not stated
     int alignment;
-    bool is_extern;
-    int statement; // its declaration in a body, or NONE
+    bool is_extern, is_array;
+    bool is_pointer; // a parameter that says .ptr
+    int statement;   // its declaration in a body, or NONE
 } PtxVariable;
 
 typedef enum {

@@ -59,7 +59,6 @@ int find_variable(const Parser *parser, Str name) {
 
 static Attributes read_attributes(Tokens *tokens) {
     Attributes found = {.vector_width = 1};
-    bool is_past_pointer = false;
     for (int depth = 0; tokens->at < tokens->end && (depth || tokens->at->kind != TOKEN_WORD); tokens->at++) {
         depth += token_is(*tokens->at, '(') - token_is(*tokens->at, ')');
         if (tokens->at->kind != TOKEN_DIRECTIVE) continue;
@@ -72,8 +71,8 @@ static Attributes read_attributes(Tokens *tokens) {
         found.is_register |= str_is(word, "reg");
         found.variable.is_extern |= str_is(word, "extern");
         // So is an alignment after ".ptr".
-        is_past_pointer |= str_is(word, "ptr");
-        if (!is_past_pointer && str_is(word, "align") && tokens->at + 1 < tokens->end &&
+        found.variable.is_pointer |= str_is(word, "ptr");
+        if (!found.variable.is_pointer && str_is(word, "align") && tokens->at + 1 < tokens->end &&
             token_number(tokens->at[1], &number, NULL) && number > 0 && number <= 1 << 20)
             found.variable.alignment = (int)number;
     }
@@ -101,6 +100,7 @@ static void declare_variable(Parser *parser, const Attributes *attributes, Token
     if (!variable.alignment) variable.alignment = variable.bytes ? (int)variable.bytes : 1;
     for (const Token *at = declarator.at + 1; at + 2 < declarator.end && token_is(*at, '['); at += 3) {
         int64_t count = 0;
+        variable.is_array = true;
         bool is_stated = token_number(at[1], &count, NULL) && token_is(at[2], ']') && count > 0;
         variable.bytes =
             is_stated && variable.bytes <= MAX_VARIABLE_BYTES / count ? variable.bytes * count : 0;

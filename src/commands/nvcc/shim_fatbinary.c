@@ -67,7 +67,8 @@ static bool improve_lone_ptx(Shim *shim, const void *argument, Error *error) {
     const Image *image = packing->lone_ptx;
     Str text;
     if (!file_read(shim->arena, image->path, &text, error)) return false;
-    if (!str_contains(text, ".local") && !shim->workspace.wants_decisions) return true;
+    if (!str_contains(text, ".local") && !shim->workspace.wants_decisions && !shim->workspace.options.choices)
+        return true;
     Ptxas ptxas = {.path = "ptxas"};
     VEC_PUSH(shim->arena, &ptxas.flags, arena_printf(shim->arena, "-arch=sm_%.*s", STR_ARG(image->arch)));
     for (Str rest = packing->ptxas_flags; rest.size;) {
@@ -121,6 +122,8 @@ int shim_fatbinary(Shim *shim) {
     Packing packing = {0};
     read_arguments(shim, &packing);
     if (packing.c_file) swap_ptx(shim, &packing);
+    // Failing here leaves no object behind for a build system to take as up to date.
+    if (workspace_refusal(shim->arena, &shim->workspace)) return 1;
     int status = shim_run_tool(shim);
     if (status == 0 && packing.c_file) shim_attempt(shim, append_host_code, &packing);
     return status;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "commands/nvcc/shims.h"
 #include "optimize/manifest.h"
+#include "optimize/plan_check.h"
 #include "ptx/parse.h"
 
 #include <stdlib.h>
@@ -58,8 +59,10 @@ static bool deliver(Shim *shim, const Optimized *optimized, const char *cubin_pa
         (!optimized->cubin_path ||
          (file_read(arena, optimized->cubin_path, &cubin, error) && file_write(cubin_path, cubin, error))) &&
         workspace_save_outcome(arena, workspace, cubin_path, outcome, error);
-    if (done && workspace->wants_decisions)
+    if (done && workspace->wants_decisions) {
+        manifest_add_candidates(optimized->module, kernels);
         return workspace_save_decisions(arena, workspace, outcome->source, kernels, error);
+    }
     json_decref(kernels);
     return done;
 }
@@ -84,6 +87,9 @@ bool shim_improve(Shim *shim, const Ptxas *ptxas, const char *ptx_path, const ch
     if (!file_read(arena, ptx_path, &text, error) ||
         !ptx_parse(arena, path_name(ptx_path), text, &module, error))
         return false;
+    if (workspace->options.choices &&
+        !plan_fits_module(workspace->options.choices, &module, before.arch, error))
+        return workspace_save_refusal(arena, workspace, error->message, error);
     if (lacks_spills && str_contains(text, ".local") &&
         !ptxas_assemble(arena, ptxas, ptx_path, arena_printf(arena, "%s.cubin", stem), &before, error))
         return false;

@@ -146,3 +146,13 @@ void workspace_mark_changed(Arena *arena, const Workspace *workspace) {
 bool workspace_was_changed(Arena *arena, const Workspace *workspace) {
     return file_exists(path_in(arena, workspace, "changed"));
 }
+
+bool workspace_save_refusal(Arena *arena, const Workspace *workspace, const char *message, Error *error) {
+    return save_fields(path_in(arena, workspace, "refusal"), &message, 1, error);
+}
+
+const char *workspace_refusal(Arena *arena, const Workspace *workspace) {
+    const char *message = NULL;
+    return load_fields(arena, path_in(arena, workspace, "refusal"), &message, 1, &(Error){0}) ? message
+                                                                                              : NULL;
+}

@@ -48,3 +48,7 @@ bool workspace_was_used(Arena *arena, const Workspace *workspace);
 // Whether a shim has changed anything that nvcc goes on to use.
 void workspace_mark_changed(Arena *arena, const Workspace *workspace);
 bool workspace_was_changed(Arena *arena, const Workspace *workspace);
+
+// What is wrong with the user's plan, which fails the build. The getter gives NULL if nothing is.
+bool workspace_save_refusal(Arena *arena, const Workspace *workspace, const char *message, Error *error);
+const char *workspace_refusal(Arena *arena, const Workspace *workspace);

@@ -211,6 +211,11 @@ static ProcessResult run_wrapped(Arena *arena, const Compilation *compilation, c
         if (!process_pending_signal()) note("%s", error.message);
         return (ProcessResult){.status = CANNOT_RUN};
     }
+    const char *refusal = workspace_refusal(arena, workspace);
+    if (refusal) {
+        note("%s", refusal);
+        return (ProcessResult){.status = CANNOT_RUN};
+    }
     Str messages = {0};
     if (process.errors_path) file_read(arena, process.errors_path, &messages, &error);
     bool was_our_fault = result.status != 0 && !failure_is_the_users(arena, &nvcc, workspace) &&
