@@ -35,6 +35,14 @@ typedef enum {
     REASON_GRID_SYNC,
     REASON_WAIT_LOOP,
 
+    // A kernel that was compiled at run time gets no variant.
+    REASON_NO_PTX,
+    REASON_NOT_REPRODUCED,
+    REASON_DRIVER_ROUNDS,
+    REASON_MODULE_VARIABLE,
+    REASON_FUNCTION_POINTER,
+    REASON_OPTIMIZER_FAILED,
+
     // An object cannot go anywhere.
     REASON_PASSED_TO_FUNCTION,
     REASON_ADDRESS_STORED,

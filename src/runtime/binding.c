@@ -2,6 +2,7 @@
 
 #include "runtime/driver.h"
 #include "runtime/linked_code.h"
+#include "runtime/origin.h"
 #include "runtime/shape.h"
 #include "runtime/verbose.h"
 
@@ -66,12 +67,7 @@ static Binding *make_binding(RegisteredKernel *kernel, Handle context, unsigned 
 Binding *binding_open(RegisteredKernel *kernel) {
     Handle original = NULL, context = NULL;
     unsigned long long id = 0;
-    bool had_error = cudaPeekAtLastError() != 0;
-    if (cudaGetFuncBySymbol(&original, kernel->host_function) != 0) {
-        // The launch is about to fail in the same way, and to leave its own error.
-        if (!had_error) cudaGetLastError();
-        return NULL;
-    }
+    if (!origin_function(kernel, &original)) return NULL;
     if (cuda.cuCtxGetCurrent(&context) != 0 || cuda.cuCtxGetId(NULL, &id) != 0) return NULL;
     Binding *binding = binding_with_id(kernel, id);
     if (binding) return binding;
@@ -80,7 +76,7 @@ Binding *binding_open(RegisteredKernel *kernel) {
     binding->largest_block = function_attribute(original, CU_FUNCTION_LARGEST_BLOCK);
     binding->local_bytes = function_attribute(original, CU_FUNCTION_LOCAL_BYTES);
     if (binding->local_bytes >= 0 && describe_device(&binding->device) && list_variants(binding) &&
-        cuda.cuFuncGetModule(&binding->module, original) == 0)
+        origin_module(kernel, original, &binding->module))
         binding->original = original;
     else
         verbose_kernel(kernel, "runs the original: it has no variant for this GPU");

@@ -6,7 +6,7 @@
 
 typedef struct {
     const void *_Atomic pointer; // set last
-    RegisteredKernel *kernel;
+    RegisteredKernel *kernel;    // NULL once it is removed
 } Entry;
 
 // Open addressing, at most half full.
@@ -49,10 +49,11 @@ RegisteredKernel *registry_find(const void *pointer) {
 
 static void index_put(Index *index, const void *pointer, RegisteredKernel *kernel) {
     size_t at = first_probe(index, pointer);
-    while (index->entries[at].pointer) at = (at + 1) & (index->capacity - 1);
+    while (index->entries[at].pointer && index->entries[at].pointer != pointer)
+        at = (at + 1) & (index->capacity - 1);
+    index->count += !index->entries[at].pointer;
     index->entries[at].kernel = kernel;
     index->entries[at].pointer = pointer;
-    index->count++;
 }
 
 static bool index_make_room(void) {
@@ -64,7 +65,7 @@ static bool index_make_room(void) {
     index->capacity = capacity;
     index->outgrown = old;
     for (size_t at = 0; old && at < old->capacity; at++)
-        if (old->entries[at].pointer) index_put(index, old->entries[at].pointer, old->entries[at].kernel);
+        if (old->entries[at].kernel) index_put(index, old->entries[at].pointer, old->entries[at].kernel);
     current_index = index;
     return true;
 }
@@ -119,4 +120,12 @@ void registry_add_alias(const void *handle, const void *host_function) {
     pthread_mutex_lock(&registry_lock);
     if (!registry_find(handle) && index_make_room()) index_put(current_index, handle, kernel);
     pthread_mutex_unlock(&registry_lock);
+}
+
+RegisteredKernel *registry_remove(const void *host_function) {
+    pthread_mutex_lock(&registry_lock);
+    RegisteredKernel *kernel = registry_find(host_function);
+    if (kernel) index_put(current_index, host_function, NULL);
+    pthread_mutex_unlock(&registry_lock);
+    return kernel;
 }

@@ -28,5 +28,8 @@ void registry_add(const VariantTable *table, void **fatbin, const void *host_fun
 // Lets a cudaKernel_t name the same kernel as its host function.
 void registry_add_alias(const void *handle, const void *host_function);
 
+// Hands over a kernel that has no alias and is launched no more, for the caller to free; or NULL.
+RegisteredKernel *registry_remove(const void *host_function);
+
 // NULL for a kernel without variants, and for any once the program unloads its code. It takes no lock.
 RegisteredKernel *registry_find(const void *pointer);

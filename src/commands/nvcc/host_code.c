@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "commands/nvcc/runtime_code.h"
-#include "commands/nvcc/table_writer.h"
 #include "optimize/manifest.h"
+#include "optimize/table_writer.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -8,6 +8,7 @@
 #include "commands/nvcc/depfile.h"
 #include "commands/nvcc/native.h"
 #include "commands/nvcc/workspace.h"
+#include "optimize/decisions_file.h"
 #include "optimize/remarks.h"
 #include "runtime/tune_protocol.h"
 #include "toolchain/dryrun.h"

@@ -1,4 +1,4 @@
-#include "commands/nvcc/table_writer.h"
+#include "optimize/table_writer.h"
 
 #include "base/buffer.h"
 #include "gpu/arch.h"
