@@ -81,8 +81,10 @@ static bool learn_from(KernelVariants *kernel, const Variant *variant) {
         kernel->legality.against_tables = variant->verdict;
         return true;
     }
-    // The same without the cap stands beside it.
-    if (variant->recipe.register_cap && !variant->is_planned) return false;
+    // The same without the cap or the selects stands beside it.
+    if ((variant->recipe.register_cap || recipe_count(&variant->recipe, PLACE_SELECTS)) &&
+        !variant->is_planned)
+        return false;
     // Registers are the likeliest cause: first they are spared, then given up for the next best place.
     if (!recipe_count(&variant->recipe, PLACE_REGISTERS)) return false;
     bool has_rolled_loop = (int)kernel->legality.analysis->cfg.loops.count > variant->unrolled_loops;

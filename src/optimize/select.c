@@ -4,6 +4,7 @@
 //   ... and more registers          if the arrays barely fitted those that keep the occupancy
 //   ... and prefixes                for arrays that may be sized for the worst case
 //   ... and whole arrays            in shared memory
+//   ... and selects                 for arrays of a few elements, which then need no shared memory
 //
 // A plan or --place asks for exactly one, and `opt` takes the one that the model likes best.
 #include "optimize/select.h"
@@ -199,18 +200,23 @@ static Placement forced_placement(const Selector *selector, int object) {
     return entry ? choice_placement(entry, object) : selector->options->forced;
 }
 
-static Reason consider_object(Selector *selector, int object) {
-    static Reason (*const attempts[PLACE_COUNT])(Selector *, int) = {
-        [PLACE_TABLE] = try_table,     [PLACE_PARAMETER] = try_parameter, [PLACE_REGISTERS] = try_registers,
-        [PLACE_SELECTS] = try_selects, [PLACE_SHARED] = try_shared,       [PLACE_PREFIX] = try_prefix};
-    static const Placement preferences[] = {PLACE_TABLE, PLACE_PARAMETER, PLACE_REGISTERS, PLACE_SHARED};
+static Reason against_any_move(const Selector *selector, int object) {
     Reason problem = legality_of_object(selector->legality, object);
     if (problem.code) return problem;
     if (selector->base.recipe.spills_to_shared) return reason_of(REASON_SPILLS_TO_SHARED);
     if (is_only_math_scratch(selector->analysis, object)) return reason_of(REASON_MATH_SCRATCH);
     if (!selector->is_busy[object]) return reason_of(REASON_MANY_OBJECTS);
-    if (selector->options->must_be_portable && !selector->legality->is_portable)
-        return reason_of(REASON_NEEDS_KNOWN_GPU);
+    bool needs_gpu = selector->options->must_be_portable && !selector->legality->is_portable;
+    return reason_of(needs_gpu ? REASON_NEEDS_KNOWN_GPU : REASON_NONE);
+}
+
+static Reason consider_object(Selector *selector, int object) {
+    static Reason (*const attempts[PLACE_COUNT])(Selector *, int) = {
+        [PLACE_TABLE] = try_table,     [PLACE_PARAMETER] = try_parameter, [PLACE_REGISTERS] = try_registers,
+        [PLACE_SELECTS] = try_selects, [PLACE_SHARED] = try_shared,       [PLACE_PREFIX] = try_prefix};
+    static const Placement preferences[] = {PLACE_TABLE, PLACE_PARAMETER, PLACE_REGISTERS, PLACE_SHARED};
+    Reason problem = against_any_move(selector, object);
+    if (problem.code) return problem;
     if (selector->is_forced) {
         Placement forced = forced_placement(selector, object);
         return forced == PLACE_LOCAL ? reason_of(REASON_ASKED_TO_STAY)
@@ -247,7 +253,7 @@ static bool *find_busy_objects(Arena *arena, const Selector *selector) {
     return is_busy;
 }
 
-static Reason why_in_slab(const Selector *selector, int object, const Move *move) {
+static Reason why_it_moves(const Selector *selector, int object, const Move *move) {
     if (move->placement == PLACE_PREFIX)
         return (Reason){
             REASON_PREFIX, 0,
@@ -261,7 +267,7 @@ static Reason why_in_slab(const Selector *selector, int object, const Move *move
 
 static bool add_if_it_fits(Selector *selector, Variant *variant, int object, const Move *move) {
     if (estimator_fits(&selector->estimator, variant->recipe.slab_bytes + move->layout.warp_bytes)) {
-        place(variant, object, *move, why_in_slab(selector, object, move));
+        place(variant, object, *move, why_it_moves(selector, object, move));
         return true;
     }
     selector->kernel->stays[object] = (Reason){
@@ -400,14 +406,35 @@ static bool with_more_registers(const Selector *selector, Variant *variant) {
            !apply_cap(selector, ROOMY_REGISTERS, &variant->recipe).code;
 }
 
+// Adds to the base, so it comes last.
+static bool add_selects(Selector *selector) {
+    Variant *base = &selector->base;
+    *base = copy_of(selector->arena, base);
+    double saving = estimator_saving(&selector->estimator, &base->recipe);
+    const Move move = {.placement = PLACE_SELECTS};
+    for (int object = 0; object < base->recipe.object_count; object++) {
+        if (base->recipe.moves[object].placement || against_any_move(selector, object).code ||
+            estimator_object_cycles(&selector->estimator, object, &move) >=
+                estimator_object_cycles(&selector->estimator, object, &(Move){0}))
+            continue;
+        if (!noted(selector, try_selects(selector, object)).code)
+            base->reasons[object] = why_it_moves(selector, object, &move);
+    }
+    return estimator_saving(&selector->estimator, &base->recipe) >= saving + LEAST_SAVING;
+}
+
 static void select_for_race(Selector *selector) {
+    const KernelVariants *kernel = selector->kernel;
     Variant whole = with_whole_arrays(selector), prefixes = with_prefixes(selector), roomy;
     if (whole.recipe.slab_bytes) add_variant(selector, whole);
     if (prefixes.recipe.slab_bytes && saves_work(selector, &prefixes)) add_variant(selector, prefixes);
-    if (!saves_work(selector, &selector->base)) return;
-    if (selector->kernel->variants.count + 2 <= MOST_VARIANTS && with_more_registers(selector, &roomy))
-        add_variant(selector, roomy);
-    add_variant(selector, selector->base);
+    if (saves_work(selector, &selector->base)) {
+        if (kernel->variants.count + 2 <= MOST_VARIANTS && with_more_registers(selector, &roomy))
+            add_variant(selector, roomy);
+        add_variant(selector, selector->base);
+    }
+    if (kernel->variants.count < MOST_VARIANTS && add_selects(selector))
+        add_variant(selector, selector->base);
 }
 
 static void select_unmeasured(Selector *selector) {

@@ -56,6 +56,20 @@ def test_the_cost_model_chooses(kernfit, nvcc, root, tmp_path, name, placements)
     assert [item["placement"] for item in objects] == placements
 
 
+@pytest.mark.parametrize("count, races", [(4, True), (17, False)])
+def test_selects_race_for_an_array_of_a_few_elements(kernfit, nvcc, tmp_path, count, races):
+    (tmp_path / "a.cu").write_text(f"""extern "C" __global__ void k(unsigned *x, int n) {{
+        unsigned sums[{count}] = {{}}, h = x[threadIdx.x];
+        for (int i = 0; i < n; i++) sums[(h = h * 69069 + 1) % {count}] += i;
+        x[threadIdx.x] = sums[h % {count}];
+    }}""")
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=tmp_path)
+    [kernel] = json.loads((tmp_path / "out.json").read_text())["kernels"]
+    found = [(variant["shared_bytes_per_warp"], variant["start_warps"]) for variant in kernel["variants"]
+             if variant["placements"] == ["selects"]]
+    assert found == [(0, None)] * races
+
+
 def test_a_cold_array_beside_a_hot_loop_stays(kernfit, nvcc, tmp_path):
     (tmp_path / "a.cu").write_text("""extern "C" __global__ void k(float *x, int n) {
         float rare[200], v = x[threadIdx.x];

@@ -3,7 +3,7 @@
 Every kernel is free of undefined behaviour, so its output is the same under any correct compilation:
 arrays are filled before they are read, indexes are in bounds and integer arithmetic is unsigned.
 
-Usage: random_kernels.py FIRST_SEED COUNT [dense] > kernels.cu
+Usage: random_kernels.py FIRST_SEED COUNT [dense|calls] > kernels.cu
 """
 import random
 import sys
@@ -341,4 +341,4 @@ def source(first_seed, count, dense=False, calls=False):
 
 
 if __name__ == "__main__":
-    print(source(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] == ["dense"]))
+    print(source(int(sys.argv[1]), int(sys.argv[2]), "dense" in sys.argv, "calls" in sys.argv))
