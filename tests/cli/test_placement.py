@@ -56,7 +56,7 @@ def test_the_cost_model_chooses(kernfit, nvcc, root, tmp_path, name, placements)
     assert [item["placement"] for item in objects] == placements
 
 
-@pytest.mark.parametrize("count, races", [(4, True), (17, False)])
+@pytest.mark.parametrize("count, races", [(8, True), (17, False)])
 def test_selects_race_for_an_array_of_a_few_elements(kernfit, nvcc, tmp_path, count, races):
     (tmp_path / "a.cu").write_text(f"""extern "C" __global__ void k(unsigned *x, int n) {{
         unsigned sums[{count}] = {{}}, h = x[threadIdx.x];
