@@ -38,7 +38,7 @@ add_link_options(LINKER:--as-needed)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(KERNFIT_LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson)
+pkg_check_modules(KERNFIT_LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson minizip)
 
 include(cmake/Generate.cmake)
 

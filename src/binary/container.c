@@ -4,8 +4,10 @@
 #include "binary/archive.h"
 #include "binary/bytes.h"
 #include "binary/cubin_format.h"
+#include "binary/zip.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { WRAPPER_BYTES = 24, WRAPPER_OF_LINKED_CODE = 2 };
@@ -144,6 +146,10 @@ static void read_bare_cubin(Container *container, const char *name, Str bytes) {
 static void read_thin_member(Container *container, const char *name, const char *archive_path, Str member,
                              int depth) {
     Arena *arena = container->arena;
+    if (!archive_path) {
+        add_problem(container, name, "missing: a thin archive in a zip file lacks its members");
+        return;
+    }
     const char *path =
         str_starts_with(member, "/")
             ? arena_copy(arena, member.data, member.size)
@@ -203,6 +209,53 @@ static void read_any(Container *container, const char *name, const char *path, S
         search_for_fatbins(container, bytes, (DeviceCode){.file = name, .before_link = true}, false);
 }
 
+// Only a member that has device code stays in memory.
+static bool unpack_member(Container *container, Zip *zip, const char *name, size_t size, Error *error) {
+    char *bytes = malloc(size);
+    if (!bytes) return FAIL(error, "too large for this process's limit on memory");
+    size_t codes = container->codes.count;
+    bool is_read = zip_read(zip, bytes, size, error);
+    if (is_read) read_any(container, name, NULL, (Str){bytes, size}, 1);
+    if (container->codes.count > codes)
+        VEC_PUSH(container->arena, &container->unzipped, bytes);
+    else
+        free(bytes);
+    return is_read;
+}
+
+// As in a folder, only built files count. Members are named as Python names them: FILE.whl/PACKAGE/FILE.so.
+static void read_zip(Container *container, const char *path, Str bytes) {
+    Error error;
+    Zip *zip = zip_open(container->arena, bytes, &error);
+    if (!zip) {
+        add_problem(container, path, error.message);
+        return;
+    }
+    uint64_t room = LARGEST_UNPACKED_BYTES + LARGEST_UNPACKED_RATIO * (uint64_t)bytes.size;
+    if (room > (uint64_t)LARGEST_UNZIPPED_GIB << 30U) room = (uint64_t)LARGEST_UNZIPPED_GIB << 30U;
+    for (ZipMember member; zip_next(zip, &member);) {
+        const char *name = arena_printf(container->arena, "%s/%.*s", path, STR_ARG(member.name));
+        char first_bytes[1024];
+        Str start = {first_bytes, member.size < sizeof first_bytes ? member.size : sizeof first_bytes};
+        bool is_read = !start.size || zip_read(zip, first_bytes, start.size, &error);
+        // Damage to the first bytes shows only in the checksum of all.
+        bool is_built =
+            is_read && start.size && (container_has_magic(start) || container_has_built_name(name));
+        if (is_built && member.size > room) {
+            is_read = FAIL(&error,
+                           "too large: the built files of a zip file may unpack to 1 GiB plus %d times its "
+                           "size, and to %d GiB at most",
+                           LARGEST_UNPACKED_RATIO, LARGEST_UNZIPPED_GIB);
+        } else if (is_built) {
+            room -= member.size;
+            is_read = unpack_member(container, zip, name, member.size, &error);
+        }
+        if (!is_read) add_problem(container, name, error.message);
+    }
+    if (zip_is_damaged(zip)) add_problem(container, path, "corrupt: the zip file's directory is damaged");
+    zip_close(zip);
+}
+
 // Decided from the headers alone, so that a file built to unpack for ever is refused at once.
 static void limit_unpacked_size(Container *container, const char *name) {
     uint64_t total = 0, limit = LARGEST_UNPACKED_BYTES + LARGEST_UNPACKED_RATIO * container->stored_bytes;
@@ -229,15 +282,23 @@ bool container_has_magic(Str bytes) {
            is_windows_program || is_windows_object;
 }
 
+bool container_has_built_name(const char *path) {
+    return path_has_extension(path, ".o .a .so .cubin .fatbin");
+}
+
 Container container_read(Arena *arena, const char *path, Str bytes) {
     Container container = {.arena = arena, .stored_bytes = bytes.size};
-    read_any(&container, path, path, bytes, 0);
+    if (zip_has_magic(bytes))
+        read_zip(&container, path, bytes);
+    else
+        read_any(&container, path, path, bytes, 0);
     limit_unpacked_size(&container, path);
     return container;
 }
 
 void container_close(Container *container) {
     VEC_EACH (member, &container->members) mapping_close(member);
+    VEC_EACH (member, &container->unzipped) free(*member);
 }
 
 const char *container_why_empty(Str bytes) {
@@ -246,7 +307,9 @@ const char *container_why_empty(Str bytes) {
     if (archive_has_magic(bytes)) return "host-only: no member of the archive holds CUDA device code";
     if (container_has_magic(bytes))
         return "host-only: it holds no CUDA device code (its kernels may be in a library that it loads)";
-    if (str_starts_with(bytes, "PK\3\4") || str_starts_with(bytes, "\x1f\x8b"))
-        return "unrecognised: it is a zip or gzip file; unpack it first";
-    return "unrecognised: it is no executable, library, object, archive, fatbin or cubin";
+    if (zip_has_magic(bytes))
+        return "host-only: no built file in it holds CUDA device code (its kernels may be compiled at run "
+               "time)";
+    if (str_starts_with(bytes, "\x1f\x8b")) return "unrecognised: it is a gzip file; unpack it first";
+    return "unrecognised: it is no executable, library, object, archive, wheel, fatbin or cubin";
 }

@@ -8,6 +8,7 @@
 #include "binary/elf_view.h"
 #include "binary/log_text.h"
 #include "binary/ptxas_log.h"
+#include "binary/zip.h"
 #include "inventory/collect.h"
 #include "inventory/saved_report.h"
 
@@ -82,7 +83,7 @@ static bool is_text(Str bytes) {
 
 static void add_contents(Inventory *inventory, Arena *scratch, const char *name, const Mapping *file) {
     Str bytes = file->bytes;
-    bool is_built = !bytes.size || container_has_magic(bytes) || !is_text(bytes);
+    bool is_built = !bytes.size || container_has_magic(bytes) || zip_has_magic(bytes) || !is_text(bytes);
     if (!fits(inventory, name, is_built ? FILE_BUILT : FILE_TEXT, bytes.size)) return;
     if (is_built) {
         if (!collect_binary(inventory, name, file, (Str){0}))
@@ -109,10 +110,6 @@ static Stage stage_of(Str bytes) {
     return is_linked ? STAGE_PROGRAM : STAGE_OBJECT;
 }
 
-static bool has_built_name(const char *path) {
-    return path_has_extension(path, ".o .a .so .cubin .fatbin");
-}
-
 // What a compiler that was killed leaves, or a crash of the machine.
 static bool lacks_header(Str bytes) {
     return bytes.size < EI_NIDENT ? !container_has_magic(bytes)
@@ -121,7 +118,7 @@ static bool lacks_header(Str bytes) {
 }
 
 static bool add_built_file(Inventory *inventory, const char *name, const Mapping *file) {
-    if (has_built_name(name) && lacks_header(file->bytes))
+    if (container_has_built_name(name) && lacks_header(file->bytes))
         add_damaged(inventory, name, file->bytes.size ? "is damaged" : "is empty");
     if (!container_has_magic(file->bytes) || !fits(inventory, name, FILE_BUILT, file->bytes.size))
         return false;
@@ -160,7 +157,7 @@ typedef struct {
 static void visit_file(FolderWalk *walk, const char *path) {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (!exists && has_built_name(path)) add_damaged(walk->inventory, path, "is a broken link");
+    if (!exists && container_has_built_name(path)) add_damaged(walk->inventory, path, "is a broken link");
     if (!exists || !S_ISREG(status.st_mode)) return;
     Str identity =
         str_of(arena_printf(&walk->arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
@@ -210,10 +207,11 @@ static void add_folder(Inventory *inventory, const char *folder) {
     // Links come last, so that a file is reported under its own name.
     VEC_EACH (link, &walk.links) visit_file(&walk, *link);
     if (!walk.found && inventory->problems.count == problems)
-        collect_problem(inventory,
-                        "%s: host-only: no built file in the folder holds CUDA device code (name sources and "
-                        "logs one by one)",
-                        folder);
+        collect_problem(
+            inventory,
+            "%s: host-only: no built file in the folder holds CUDA device code (name wheels, sources and "
+            "logs one by one)",
+            folder);
     arena_free(&walk.arena);
 }
 

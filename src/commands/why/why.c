@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "binary/container.h"
 #include "binary/kernel_name.h"
+#include "binary/zip.h"
 #include "commands/why/from_code.h"
 #include "commands/why/from_source.h"
 
@@ -25,7 +26,7 @@ static void add_input(Inquiry *inquiry, const char *path, StringVec *sources) {
         inquiry_fail(inquiry, (Str){0}, &error);
         return;
     }
-    bool is_compiled = container_has_magic(file.bytes);
+    bool is_compiled = container_has_magic(file.bytes) || zip_has_magic(file.bytes);
     bool is_source = !is_compiled && path_has_extension(path, ".cu .cuh .cpp .cc .cxx .c .h .hpp");
     FileKind kind = is_compiled ? FILE_BUILT : is_source ? FILE_SOURCE : FILE_TEXT;
     if (!file_check_size(path, kind, file.bytes.size, &error)) {
