@@ -23,6 +23,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}$<0:>")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}$<0:>")
 # Where an installation has that library, from the prefix. The program is in bin.
 set(library_folder lib/kernfit)
+if(SKBUILD AND is_top_level)
+  set(library_folder libexec/kernfit) # `pip install --target` drops a wheel's lib
+endif()
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -36,10 +39,7 @@ if(KERNFIT_SANITIZE)
 endif()
 add_link_options(LINKER:--as-needed)
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(KERNFIT_LIBRARIES REQUIRED IMPORTED_TARGET libzstd liblz4 libelf libdw jansson minizip)
-
+include(cmake/Dependencies.cmake)
 include(cmake/Generate.cmake)
 
 # Everything but the command line, so that tests can link it. src/runtime runs inside users' programs.
@@ -68,6 +68,8 @@ include(cmake/KernfitFunctions.cmake)
 
 if(is_top_level)
   include(packaging/Install.cmake)
+endif()
+if(is_top_level AND NOT SKBUILD)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 PYTHON ?= $(shell python3 -c 'import pytest, xdist' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 PYTEST = KERNFIT="$(abspath $(BUILD))/kernfit" $(PYTHON) -m pytest
 
-.PHONY: all demo package test test-units test-rewrite test-packages test-gpu bench lint clean
+.PHONY: all demo package wheel test test-units test-rewrite test-packages test-gpu bench lint clean
 
 all:
 	@scripts/install-packages build
@@ -33,6 +33,15 @@ test-rewrite: test-units
 package: all
 	@scripts/install-packages package
 	cd "$(BUILD)" && cpack
+
+# auditwheel has no library to add. It gives the wheel the tag of the oldest glibc that it runs on.
+wheel:
+	@scripts/install-packages build package
+	rm -rf "$(BUILD)/wheel"
+	python3 -m venv "$(BUILD)/wheel"
+	"$(BUILD)/wheel/bin/pip" install -q auditwheel patchelf
+	"$(BUILD)/wheel/bin/pip" wheel -w "$(BUILD)/wheel" .
+	. "$(BUILD)/wheel/bin/activate" && auditwheel repair -w "$(BUILD)" "$(BUILD)"/wheel/kernfit-*.whl
 
 test-packages: package
 	@scripts/install-packages test

@@ -2,7 +2,7 @@
 set(here "${CMAKE_CURRENT_LIST_DIR}")
 set(manual_folder share/doc/kernfit)
 
-# The tarball brings libraries along. Unlike a RUNPATH, an RPATH also serves those that they need in turn.
+# The tarball and the wheel bring libraries along. Unlike a RUNPATH, an RPATH also serves those that they need in turn.
 # It is there from the build, since CMake would keep room for it with entries that mean the current folder.
 set_target_properties(kernfit PROPERTIES INSTALL_RPATH "$ORIGIN/../${library_folder}"
                                          BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
@@ -31,7 +31,11 @@ install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${manual_folder}")
 install(DIRECTORY docs examples DESTINATION "${manual_folder}" PATTERN build EXCLUDE)
 install(DIRECTORY bench/workloads DESTINATION "${manual_folder}/bench")
 
+if(SKBUILD)
+  find_program(KERNFIT_PATCHELF patchelf REQUIRED)
+endif()
 install(CODE "set(program [[$<TARGET_FILE:kernfit>]])
+              set(patchelf [[${KERNFIT_PATCHELF}]])
               set(library_folder [[${library_folder}]])
               set(manual_folder [[${manual_folder}]])
               include([[${here}/BundleLibraries.cmake]])"

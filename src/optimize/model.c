@@ -37,5 +37,6 @@ double model_cycles(const Work *work, const Arch *arch, int warps, int64_t share
                    (L1_WAIT + L2_WAIT * local_misses) * work->local_waits +
                    (L1_WAIT + L2_WAIT * global_misses) * work->global_waits;
     // Neither hides the other fully.
-    return hypot(busy, alone / warps);
+    double waiting = alone / warps;
+    return sqrt(busy * busy + waiting * waiting); // hypot would tie the packages to glibc 2.35
 }

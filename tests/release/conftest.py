@@ -1,5 +1,6 @@
 """Fixtures for the tests of what users install. They need the packages: run them with `make test-packages`."""
 import json
+import re
 import shutil
 import sys
 
@@ -25,6 +26,19 @@ def installed(tmp_path_factory, run, kernfit_path):
     prefix = tmp_path_factory.mktemp("prefix")
     run("cmake", "--install", kernfit_path.parent, "--prefix", prefix)
     return prefix
+
+
+@pytest.fixture
+def check_bundled(run):
+    """An installation holds every library but the C library, each with its licence."""
+    def check(home):
+        libraries = dict(re.findall(r"(\S+) => (.*) \(0x", run("ldd", home / "bin" / "kernfit").stdout))
+        bundled = {name for name, path in libraries.items() if path.startswith(str(home))}
+        assert all(re.match(r"lib(c|m|dl|pthread|rt|gcc_s)\.so", name) for name in libraries.keys() - bundled)
+        notices = home / "share" / "doc" / "kernfit" / "bundled"
+        assert {path.stem for path in notices.iterdir()} == bundled
+        assert "GNU LESSER GENERAL PUBLIC LICENSE" in (notices / "libdw.so.1.txt").read_text()
+    return check
 
 
 @pytest.fixture

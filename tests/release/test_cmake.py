@@ -65,8 +65,12 @@ def test_fetch_content_from_a_git_url(cmake, run, root, project, has_runtime, us
     # Settings that are meant for the project's own code.
     edit(project, "# A real", "add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wconversion> -DARENA_NEW=1)\n"
                               "set(CMAKE_UNITY_BUILD ON)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})\n#")
+    # Not optimising halves the time of this test.
+    unoptimised = tmp_path / "unoptimised"
+    unoptimised.write_text('#!/bin/sh\nexec "$@" -O0\n')
+    unoptimised.chmod(0o755)
     assert "warning" not in cmake("-GUnix Makefiles", f"-DKERNFIT_REPOSITORY={repository.as_uri()}",
-                                  "-DCMAKE_C_FLAGS=-Werror -Wconversion")
+                                  "-DCMAKE_C_FLAGS=-Werror -Wconversion", f"-DCMAKE_C_COMPILER_LAUNCHER={unoptimised}")
     assert has_runtime(project / "build" / "mode")
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (project / "build" / "CMakeCache.txt").read_text()
     run("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=project)

@@ -19,16 +19,12 @@ def test_cmake_install(installed, use_every_command):
         assert (installed / name).is_file(), name
 
 
-def test_the_tarball_works_through_a_link_after_a_move(package, run, use_every_command, tmp_path):
+def test_the_tarball_works_through_a_link_after_a_move(package, run, use_every_command, check_bundled, tmp_path):
     run("tar", "-xf", package("kernfit-*.tar.gz"), "-C", tmp_path)
     home = next(tmp_path.glob("kernfit-*")).rename(tmp_path / "moved é here")
     (tmp_path / "kernfit").symlink_to(home / "bin" / "kernfit")
     use_every_command(tmp_path / "kernfit", home)
-    libraries = dict(re.findall(r"(\S+) => (.*) \(0x", run("ldd", home / "bin" / "kernfit").stdout))
-    bundled = {name for name, path in libraries.items() if path.startswith(str(home))}
-    assert "libjansson.so.4" in bundled
-    assert all(re.match(r"lib(c|m|dl|pthread|rt|gcc_s)\.so", name) for name in libraries.keys() - bundled)
-    assert {path.stem for path in (home / "share" / "doc" / "kernfit" / "bundled").iterdir()} == bundled
+    check_bundled(home)
 
 
 def test_the_deb_depends_on_its_libraries_and_works_unpacked(package, run, use_every_command, tmp_path):
