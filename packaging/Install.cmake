@@ -28,6 +28,13 @@ endif()
 install(FILES "${here}/completion.bash" DESTINATION share/bash-completion/completions RENAME kernfit)
 
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${manual_folder}")
+# xxHash is compiled into the injected library. Its licence is the comment that opens its header.
+find_file(KERNFIT_XXHASH_HEADER xxhash.h HINTS ${KERNFIT_XXHASH_INCLUDE_DIRS} REQUIRED)
+file(READ "${KERNFIT_XXHASH_HEADER}" header LIMIT 4096)
+string(FIND "${header}" "*/" end)
+string(SUBSTRING "${header}" 0 ${end} licence)
+file(WRITE "${generated_dir}/LICENSE.xxhash" "${licence}*/\n")
+install(FILES "${generated_dir}/LICENSE.xxhash" DESTINATION "${manual_folder}")
 install(DIRECTORY docs examples DESTINATION "${manual_folder}" PATTERN build EXCLUDE)
 install(DIRECTORY bench/workloads DESTINATION "${manual_folder}/bench")
 

@@ -10,6 +10,7 @@ import pytest
 
 # The body of times() gives {symbol: milliseconds}, and may read `number`, `setting` and `run`. A setting is original,
 # forced or a carve-out. A plain name stands for a kernel's only variant, or in the originals' run for the kernel.
+# A number in `copied` is the digest of the results.
 PROGRAM = """import os, sys, time
 number = 0 if os.environ["KERNFIT_DISABLE"] == "1" else int(os.environ["KERNFIT_FORCE"])
 setting = os.environ["KERNFIT_CARVEOUT"] or "forced" if number else "original"
@@ -17,6 +18,7 @@ with open("runs", "a+") as log:
     print(f"{{number}}:{{setting}}", file=log)
     log.seek(0)
     run = log.read().count(":" + setting)
+copied = []
 def pick(name, *forms):
     form = forms[min(number, len(forms)) - 1] if number and forms else None
     return (name if form is None else f"{{name}}__kernfit_{{form}}_sm90_0000abcd_00000001",)
@@ -27,6 +29,8 @@ with open(os.path.join(os.environ["KERNFIT_TUNE"], "1.times"), "w") as out:
         [symbol] = key if isinstance(key, tuple) else pick(key, "s")
         print(symbol, 128, int(ms * 1e6), file=out)
         print(symbol, 32, 1, file=out)
+if copied:
+    print(1, 64, copied[0], 0, 0, file=open(os.path.join(os.environ["KERNFIT_TUNE"], "1.results"), "w"))
 """
 HEAD = "arch=sm_90 code=0000abcd block=128"
 SOURCE = """extern "C" __global__ void two(const int *in, int *out, int n) {
@@ -134,6 +138,26 @@ def test_a_candidate_that_failed_once_never_wins(tune, nth, fault, number):
     done, plan = tune(f"""if (setting, run) == ("forced", {nth}): {fault}
     return {{"k": 9 if setting == "original" else [8.9, 1][run % 2] if setting == "forced" else 10}}""")
     assert plan["k"].endswith("arrays=local") and f"rejected: variant {number}: the exit status" in done.stdout
+
+
+def test_a_candidate_with_other_results_is_rejected(tune):
+    done, plan = tune("""copied.append(-5 if setting == "43" else 7)
+    return {"k": {"original": 9, "43": 1, "57": 2}.get(setting, 5)}""")
+    assert plan["k"].endswith("carveout=57") and done.stdout.count("rejected") == 1
+    assert "rejected: variant 1 with a carve-out of 43%: what the program copied back" in done.stdout
+    assert "Compared results with the originals': 1 copy from the device, 64 B.\n" in done.stdout
+
+
+@pytest.mark.parametrize("copy, options, reason", [
+    ("pass", [], "the program copies nothing back from the device. --check can"),
+    ("copied.append(run)", ["--check", "true"], "two runs of the originals disagree. Only --check"),
+    ("copied.append(number + run // 3)", [], "two runs of the originals disagree")],
+    ids=["no copy", "never alike", "alike by chance"])
+def test_results_that_cannot_be_compared_rule_nothing_out(tune, copy, options, reason):
+    done, plan = tune(f"""{copy}
+    return {{pick("k", "t"): 2 if number else 9}}""", *options)
+    assert plan["k"].endswith("arrays=table") and "rejected" not in done.stdout
+    assert f"Results were not compared, since {reason}" in done.stdout
 
 
 def test_the_budget_ends_the_search(tune, tmp_path):

@@ -1,6 +1,7 @@
 """A program is timed through CUPTI, and then follows its plan at launch."""
 import json
 import re
+import shlex
 
 import pytest
 
@@ -8,7 +9,8 @@ import pytest
 def test_a_tuned_program_follows_its_plan_for_the_measured_block_only(kernfit, run, nvcc, root, gpu_arch, tmp_path):
     build = [nvcc, f"-arch={gpu_arch}", root / "bench" / "workloads" / "ring_histogram.cu", "-o", "app"]
     kernfit(*build, cwd=tmp_path)
-    assert "ring_histogram" in kernfit("tune", "./app", cwd=tmp_path).stdout
+    output = kernfit("tune", "./app", cwd=tmp_path).stdout
+    assert "ring_histogram" in output and "Compared results" in output and "rejected" not in output
     plan = tmp_path / "kernfit.plan"
     head = re.search(rf"kernel _Z14ring_histogram\w+ arch={gpu_arch} code=\w+(?= block=128 )", plan.read_text())[0]
 
@@ -20,6 +22,15 @@ def test_a_tuned_program_follows_its_plan_for_the_measured_block_only(kernfit, r
     notes = launch_notes("block=128 arrays=shared carveout=25")
     assert re.search(r"runs variant .*carve-out 25%\), as asked", notes) and "tried" not in notes
     assert launch_notes("block=64 arrays=shared").count("is for blocks of 64 threads, and is ignored for 128") == 1
+
+
+def test_the_values_of_the_busy_launches_become_constants(kernfit, kernfit_path, run, nvcc, root, gpu_arch, tmp_path):
+    build = [nvcc, f"-arch={gpu_arch}", str(root / "bench" / "workloads" / "arguments" / "window_sums.cu"), "-o"]
+    done = kernfit("tune", "--build", shlex.join([str(kernfit_path), *build, "app"]), "--", "./app", cwd=tmp_path)
+    assert "Compared results" in done.stdout and "rejected" not in done.stdout
+    assert " block=256 arg2=96 arg3=56 arg4=56 arg5=3 blockdim=256x1x1\n" in (tmp_path / "kernfit.plan").read_text()
+    run(*build, "plain", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout.split()[0] == run("./plain", cwd=tmp_path).stdout.split()[0]
 
 
 def test_run_counts_a_variant_under_its_kernel(kernfit, nvcc, root, gpu_arch, tmp_path):

@@ -7,6 +7,23 @@ static Choice blank(const Built *kernel) {
     return (Choice){.mangled = built->mangled, .arch = built->arch, .code = built->code, .carveout = -1};
 }
 
+// First the values of nearly all of the time. Then as many as a large part of it has, which may gain more
+// there than it misses elsewhere.
+static void add_constants(Arena *arena, const Contest *contest, const Built *kernel, Choices *choices) {
+    static const double shares[] = {0.9, 0.4};
+    Constants last = {0};
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        Choice choice = blank(kernel);
+        choice.constants = values_that_stay(arena, &contest->launches, &contest->watched, shares[i]);
+        bool has_block = choice.constants.block[0];
+        // Without the block, two of a kernel's entries might have the same constants.
+        if (constants_equal(&choice.constants, &last) || (contest->is_secondary && !has_block)) continue;
+        if (choice.constants.arguments.count || (has_block && kernel->reads_block))
+            VEC_PUSH(arena, choices, choice);
+        last = choice.constants;
+    }
+}
+
 static void add_placements(Arena *arena, const Built *kernel, Choices *choices) {
     static const Placement for_all[] = {PLACE_SHARED, PLACE_PREFIX};
     for (size_t i = 0; kernel->objects && i < COUNT_OF(for_all); i++) {
@@ -42,8 +59,10 @@ static int next_lower_cap(int registers) {
     return 0;
 }
 
-Choices alternatives_of(Arena *arena, const Built *kernel) {
+Choices alternatives_of(Arena *arena, const Contest *contest, const Built *kernel) {
     Choices choices = {0};
+    add_constants(arena, contest, kernel, &choices);
+    if (contest->is_secondary) return choices;
     add_placements(arena, kernel, &choices);
     // The planner lowers a cap to what the kernel's largest block allows.
     if ((kernel->spills || kernel->objects) && kernel->registers < 255)

@@ -1,5 +1,5 @@
 #pragma once
 #include "commands/tune/tuner.h"
 
-// The choices for this kernel that are worth a build of their own.
-Choices alternatives_of(Arena *arena, const Built *kernel);
+// The choices for this contest that are worth a build of their own.
+Choices alternatives_of(Arena *arena, const Contest *contest, const Built *kernel);

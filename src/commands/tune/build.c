@@ -7,14 +7,45 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+// Each is read at every launch, and a by-value table may have thousands.
+enum { MOST_WATCHED = 64 };
+
+static void add_arguments(Arena *arena, const json_t *arguments, Built *built) {
+    json_t *item = NULL;
+    size_t index = 0;
+    json_array_foreach (arguments, index, item) {
+        const char *name = json_string_value(json_object_get(item, "name"));
+        Watched argument = {.bytes = (int)json_integer_value(json_object_get(item, "bytes"))};
+        if (name && constant_name_read(str_of(name), &argument.field) && argument.bytes >= 1 &&
+            argument.bytes <= 8 && built->arguments.count < MOST_WATCHED)
+            VEC_PUSH(arena, &built->arguments, argument);
+    }
+}
+
+static bool read_entry(Arena *arena, const json_t *object, Choice *choice) {
+    const char *entry = json_string_value(json_object_get(object, "plan_entry"));
+    return entry && choice_parse(arena, str_of(entry), choice, &(Error){0});
+}
+
+static void add_specialised(Arena *arena, const json_t *variants, Built *built) {
+    json_t *item = NULL;
+    size_t index = 0;
+    Choice choice;
+    json_array_foreach (variants, index, item)
+        if (read_entry(arena, item, &choice) && choice_is_specialised(&choice))
+            VEC_PUSH(arena, &built->specialised, choice);
+}
+
 // Of a kernel that is built for several architectures, the GPU runs the newest that is not too new.
 static void add_kernel(Tuner *tuner, const json_t *kernel) {
-    const char *entry = json_string_value(json_object_get(kernel, "plan_entry"));
     Built built = {.objects = (int)json_array_size(json_object_get(kernel, "objects")),
                    .registers = (int)json_integer_value(json_object_get(kernel, "original_registers")),
-                   .spills = json_integer_value(json_object_get(kernel, "original_spill_store_bytes")) > 0};
-    if (!entry || !choice_parse(tuner->arena, str_of(entry), &built.choice, &(Error){0})) return;
+                   .spills = json_integer_value(json_object_get(kernel, "original_spill_store_bytes")) > 0,
+                   .reads_block = json_is_true(json_object_get(kernel, "reads_blockdim"))};
+    if (!read_entry(tuner->arena, kernel, &built.choice)) return;
     if (tuner->gpu_arch && built.choice.arch > tuner->gpu_arch) return;
+    add_arguments(tuner->arena, json_object_get(kernel, "integer_arguments"), &built);
+    add_specialised(tuner->arena, json_object_get(kernel, "variants"), &built);
     VEC_EACH (known, &tuner->built) {
         if (strcmp(known->choice.mangled, built.choice.mangled) != 0) continue;
         if (known->choice.arch < built.choice.arch) *known = built;
@@ -25,7 +56,7 @@ static void add_kernel(Tuner *tuner, const json_t *kernel) {
 
 // Returns how many compilations reported.
 static size_t read_reports(Tuner *tuner, StringVec *sources) {
-    StringVec reports = tuner_collect(tuner, TUNE_BUILD_ENDING);
+    StringVec reports = tuner_collect(tuner, tuner->arena, TUNE_BUILD_ENDING);
     VEC_EACH (text, &reports) {
         json_t *report = json_loads(*text, 0, NULL), *item = NULL;
         size_t index = 0;

@@ -5,14 +5,16 @@ static const double LEAST_GAIN = 1.02, LEAST_GAIN_OF_ONE_RUN = 1.25;
 enum { LEAST_RUNS = 2, MOST_RUNS = 5 };
 
 bool choice_is_original(const Choice *choice) {
-    return !choice_moves_arrays(choice) && !choice->registers && !choice->spills_to_shared;
+    return !choice_moves_arrays(choice) && !choice->registers && !choice->spills_to_shared &&
+           !choice_is_specialised(choice);
 }
 
 bool choices_are_alike(const Choice *a, const Choice *b) {
     for (size_t i = 0; i < a->arrays.count || i < b->arrays.count; i++)
         if (choice_placement(a, (int)i) != choice_placement(b, (int)i)) return false;
     return a->arch == b->arch && a->code == b->code && a->carveout == b->carveout &&
-           a->registers == b->registers && a->spills_to_shared == b->spills_to_shared;
+           a->registers == b->registers && a->spills_to_shared == b->spills_to_shared &&
+           constants_equal(&a->constants, &b->constants);
 }
 
 Contest contest_start(Arena *arena, const Choice *any_choice, int threads) {
@@ -69,14 +71,20 @@ static bool stands_clear(const Candidate *candidate, const Candidate *original) 
            fastest;
 }
 
-// On a tie the earlier, and so simpler, choice stands.
-static const Candidate *fastest(const Contest *contest, bool must_stand_clear) {
-    const Candidate *original = contest->candidates.items, *best = original;
+// On a tie `best` stands, and then the earlier, and so simpler, choice.
+static const Candidate *faster_than(const Contest *contest, const Candidate *best, bool is_specialised,
+                                    bool must_stand_clear) {
     VEC_EACH (candidate, &contest->candidates)
-        if (candidate->times.count && candidate_median(candidate) * LEAST_GAIN < candidate_median(best) &&
-            (!must_stand_clear || stands_clear(candidate, original)))
+        if (candidate->times.count && choice_is_specialised(&candidate->choice) == is_specialised &&
+            candidate_median(candidate) * LEAST_GAIN < candidate_median(best) &&
+            (!must_stand_clear || stands_clear(candidate, contest->candidates.items)))
             best = candidate;
     return best;
+}
+
+static const Candidate *fastest(const Contest *contest, bool must_stand_clear) {
+    const Candidate *general = faster_than(contest, contest->candidates.items, false, must_stand_clear);
+    return faster_than(contest, general, true, must_stand_clear);
 }
 
 const Candidate *contest_open_question(const Contest *contest) {
@@ -89,4 +97,13 @@ const Candidate *contest_open_question(const Contest *contest) {
 
 const Candidate *contest_winner(const Contest *contest) {
     return fastest(contest, true);
+}
+
+const Candidate *contest_general_winner(const Contest *contest) {
+    return faster_than(contest, contest->candidates.items, false, true);
+}
+
+double contest_gain(const Contest *contest, const Candidate *candidate) {
+    double time = candidate_median(candidate);
+    return time > 0 ? candidate_median(contest->candidates.items) / time : 1;
 }

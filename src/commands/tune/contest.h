@@ -1,5 +1,6 @@
 // The choices tried for one kernel, their times, and which of them wins. Pure functions.
 #pragma once
+#include "commands/tune/values.h"
 #include "optimize/choice.h"
 
 enum { MOST_VARIANTS = 3 }; // of one kernel in one build
@@ -12,9 +13,13 @@ typedef struct {
 
 typedef struct {
     const char *mangled;
-    int threads;               // the block size that takes most of its time, and the only one that counts
-    VEC(Candidate) candidates; // the first is the original
+    int threads;       // only launches with this block size count
+    bool is_secondary; // another size takes more of the kernel's time, so only constants are tried for this
+                       // one
+    VEC(Candidate) candidates;      // the first is the original
     Choice variants[MOST_VARIANTS]; // what each number runs in the present build; zeroed if not known
+    WatchedVec watched;
+    LaunchesVec launches; // of the original
 } Contest;
 
 Contest contest_start(Arena *arena, const Choice *any_choice, int threads);
@@ -35,3 +40,6 @@ double candidate_median(const Candidate *candidate);
 const Candidate *contest_open_question(const Contest *contest);
 // The fastest that stands clear of the noise, or the original.
 const Candidate *contest_winner(const Contest *contest);
+// The same among those without constants, for the launches that have other values.
+const Candidate *contest_general_winner(const Contest *contest);
+double contest_gain(const Contest *contest, const Candidate *candidate);

@@ -2,7 +2,7 @@
 
 #include "commands/tune/alternatives.h"
 
-enum { MOST_RUNS_OF_A_PROGRAM = 15, MOST_REPEATS_OF_A_BUILD = 3 };
+enum { MOST_RUNS_OF_A_PROGRAM = 15, MOST_REPEATS_OF_A_BUILD = 3, MOST_RUNS_TO_AGREE = 5 };
 // A kernel with less of the time than this gets no builds of its own.
 static const double LEAST_SHARE = 0.01;
 // Percentages that select each size of shared memory from 228 KiB down to 64 on a large GPU.
@@ -26,21 +26,26 @@ static const Choice *numbered(const Contest *contest, int variant) {
     return contest->variants[variant - 1].mangled ? &contest->variants[variant - 1] : NULL;
 }
 
-static bool is_busiest(const Timings *timings, const Timing *timing) {
+// How many of the kernel's block sizes take more of its time.
+static int rank_of(const Timings *timings, const Timing *timing) {
+    int rank = 0;
     VEC_EACH (other, timings)
-        if ((other->time > timing->time || (other->time == timing->time && other < timing)) &&
-            strcmp(other->choice.mangled, timing->choice.mangled) == 0)
-            return false;
-    return true;
+        rank += (other->time > timing->time || (other->time == timing->time && other < timing)) &&
+                strcmp(other->choice.mangled, timing->choice.mangled) == 0;
+    return rank;
 }
 
 // Without a build, nothing tells yet which kernels have variants.
 static void start_contests(Tuner *tuner, const Timings *timings) {
     VEC_EACH (timing, timings) {
         const Built *built = built_kernel(tuner, timing->choice.mangled);
-        if ((built || !tuner->builds) && is_busiest(timings, timing))
-            VEC_PUSH(tuner->arena, &tuner->contests,
-                     contest_start(tuner->arena, built ? &built->choice : &timing->choice, timing->threads));
+        int rank = rank_of(timings, timing);
+        if (built ? rank >= MOST_SPECIALISED_ENTRIES : tuner->builds || rank) continue;
+        Contest contest =
+            contest_start(tuner->arena, built ? &built->choice : &timing->choice, timing->threads);
+        contest.is_secondary = rank;
+        if (built) contest.watched = built->arguments;
+        VEC_PUSH(tuner->arena, &tuner->contests, contest);
     }
 }
 
@@ -70,10 +75,11 @@ static void reject(Tuner *tuner, const char *what, const Error *error) {
 typedef struct {
     double time;
     const Choice *variant; // the one that took most of the time; NULL if only the original ran
+    bool is_specialised;   // that variant is
 } Outcome;
 
-// Also tells the original its architecture and code, which only a variant's name holds.
-static Outcome read_outcome(Contest *contest, const Timings *timings) {
+// Also tells the original its architecture and code, which only a variant's name holds, and keeps the values.
+static Outcome read_outcome(Arena *arena, Contest *contest, const Timings *timings) {
     Outcome outcome = {0};
     double longest = 0;
     Choice *original = &contest->candidates.items[0].choice;
@@ -85,17 +91,21 @@ static Outcome read_outcome(Contest *contest, const Timings *timings) {
         }
         if (timing->threads != contest->threads) continue;
         outcome.time += timing->time;
+        VEC_EACH (launches, &timing->launches) VEC_PUSH(arena, &contest->launches, *launches);
         if (!timing->is_variant || timing->time <= longest) continue;
         longest = timing->time;
         outcome.variant = &timing->choice;
+        outcome.is_specialised = timing->is_specialised;
     }
     return outcome;
 }
 
 // A run that goes wrong cannot be pinned on one kernel, so it rules out the choice of each.
 static void record(Tuner *tuner, Contest *contest, Setting setting, const Timings *timings, bool went_well) {
-    Outcome outcome = read_outcome(contest, timings);
-    const Choice *variant = outcome.variant;
+    Outcome outcome = read_outcome(tuner->arena, contest, timings);
+    // A variant's name does not hold its constants. They are known only if the last build asked for them.
+    const Choice *variant = outcome.is_specialised ? &contest->variants[0] : outcome.variant;
+    if (outcome.is_specialised ? !choice_is_specialised(variant) : variant && contest->is_secondary) return;
     if (setting.variant && setting.carveout < 0 && (variant || went_well))
         contest->variants[setting.variant - 1] = variant ? *variant : (Choice){0};
     // A program that dies may leave no timings.
@@ -110,19 +120,32 @@ static void record(Tuner *tuner, Contest *contest, Setting setting, const Timing
         contest_add_time(tuner->arena, contest, &choice, outcome.time);
 }
 
-static bool run_announced(Tuner *tuner, Setting setting, Timings *timings, Error *error) {
+static bool run_announced(Tuner *tuner, Setting setting, Run *run, Error *error) {
     note("run %d: %s", tuner->runs + 1, describe(tuner, setting));
-    return tuner_run(tuner, setting, timings, error);
+    return tuner_run(tuner, setting, run, error);
+}
+
+static bool try_setting(Tuner *tuner, Setting setting);
+
+static bool has_right_results(Tuner *tuner, const Results *results, Error *error) {
+    Comparison *comparison = &tuner->comparison;
+    // The originals may have agreed by chance, as sums of atomic additions can.
+    if (!comparison_accepts(comparison, results) && comparison->runs < MOST_RUNS_TO_AGREE)
+        try_setting(tuner, originals);
+    return comparison_accepts(comparison, results) ||
+           FAIL(error, "what the program copied back from the device differs from the originals' results");
 }
 
 static bool try_setting(Tuner *tuner, Setting setting) {
-    Timings timings;
+    Run run;
     Error error;
     if (tuner_must_stop(tuner)) return false;
-    bool went_well = run_announced(tuner, setting, &timings, &error);
+    bool went_well = run_announced(tuner, setting, &run, &error) &&
+                     (!setting.variant || has_right_results(tuner, &run.results, &error));
     if (!went_well && process_pending_signal()) return false;
     if (!went_well) reject(tuner, describe(tuner, setting), &error);
-    VEC_EACH (contest, &tuner->contests) record(tuner, contest, setting, &timings, went_well);
+    if (went_well && !setting.variant) comparison_add_originals(&tuner->comparison, &run.results);
+    VEC_EACH (contest, &tuner->contests) record(tuner, contest, setting, &run.timings, went_well);
     return went_well;
 }
 
@@ -196,14 +219,43 @@ static bool shows_new_variant(const Tuner *tuner, int variant) {
     return false;
 }
 
+static bool has_values(const Tuner *tuner) {
+    VEC_EACH (contest, &tuner->contests)
+        if (contest->launches.count) return true;
+    return false;
+}
+
+// Runs the originals again, to see whether their results and their arguments recur. Holding up a stream hangs
+// a program whose own host functions wait for it. So that starts once there is a time limit, and ends if it
+// harms.
+static void repeat_originals(Tuner *tuner, const Results *first) {
+    Comparison *comparison = &tuner->comparison;
+    tuner->awaits_copies = true;
+    if (first->unawaited && !try_setting(tuner, originals)) tuner->awaits_copies = false;
+    if (!comparison->runs) comparison_add_originals(comparison, first);
+    bool is_needed = comparison->expected.copies || has_values(tuner);
+    for (int tries = 0; is_needed && tries < 2 && comparison->runs < 2; tries++)
+        try_setting(tuner, originals);
+    tuner_stop_watching(tuner);
+}
+
+static bool may_have_variants(const Tuner *tuner) {
+    VEC_EACH (contest, &tuner->contests) {
+        const Built *built = built_kernel(tuner, contest->mangled);
+        if (!built || !choice_is_original(&built->choice)) return true;
+    }
+    return false;
+}
+
 // Times the originals, then all that the program as it is built has to offer.
 static bool explore_program(Tuner *tuner, Error *error) {
-    Timings timings;
-    if (!run_announced(tuner, originals, &timings, error)) return false;
-    start_contests(tuner, &timings);
-    VEC_EACH (contest, &tuner->contests) record(tuner, contest, originals, &timings, true);
+    Run run;
+    if (!run_announced(tuner, originals, &run, error)) return false;
+    start_contests(tuner, &run.timings);
+    VEC_EACH (contest, &tuner->contests) record(tuner, contest, originals, &run.timings, true);
+    if (tuner->contests.count) repeat_originals(tuner, &run.results);
     // A run that goes wrong does not show whether there are more variants.
-    for (int variant = 1; variant <= MOST_VARIANTS && tuner->contests.count; variant++)
+    for (int variant = 1; variant <= MOST_VARIANTS && may_have_variants(tuner); variant++)
         if (try_setting(tuner, (Setting){variant, -1}) && !shows_new_variant(tuner, variant)) break;
     drop_contests_without_variants(tuner);
     try_carveouts(tuner);
@@ -221,14 +273,25 @@ static bool build_with(Tuner *tuner, const Choices *choices, Error *error) {
     return choices_write(tuner->arena, path, choices, error) && tuner_build(tuner, path, true, error);
 }
 
-// A trial plan gives each kernel at most one variant. The wrapper may have declined part of what it asked.
-static void explore_trial_build(Tuner *tuner) {
+// What the build made of the choice that it was asked for, or NULL. The wrapper may have declined part of it.
+static const Choice *built_choice(const Tuner *tuner, const Contest *contest, const Choice *asked) {
+    const Built *built = built_kernel(tuner, contest->mangled);
+    if (!built) return NULL;
+    VEC_EACH (choice, &built->specialised)
+        if (constants_equal(&choice->constants, &asked->constants)) return choice;
+    return contest->is_secondary || choice_is_original(&built->choice) ? NULL : &built->choice;
+}
+
+// A trial plan gives each contest at most one variant.
+static void explore_trial_build(Tuner *tuner, const Choices *lists, size_t round) {
     bool is_new = false;
-    VEC_EACH (contest, &tuner->contests) {
-        const Built *built = built_kernel(tuner, contest->mangled);
+    for (size_t i = 0; i < tuner->contests.count; i++) {
+        Contest *contest = &tuner->contests.items[i];
+        const Choice *built =
+            round < lists[i].count ? built_choice(tuner, contest, &lists[i].items[round]) : NULL;
         memset(contest->variants, 0, sizeof contest->variants);
-        if (!built || choice_is_original(&built->choice)) continue;
-        contest->variants[0] = built->choice;
+        if (!built) continue;
+        contest->variants[0] = *built;
         contest->variants[0].carveout = -1;
         is_new |= !contest_find(contest, &contest->variants[0]);
     }
@@ -246,28 +309,39 @@ static Choices *list_trials(Tuner *tuner) {
         const Contest *contest = &tuner->contests.items[i];
         const Built *built = built_kernel(tuner, contest->mangled);
         if (!built || candidate_median(contest->candidates.items) < LEAST_SHARE * total) continue;
-        Choices alternatives = alternatives_of(tuner->arena, built);
+        Choices alternatives = alternatives_of(tuner->arena, contest, built);
         VEC_EACH (choice, &alternatives)
             if (!contest_find(contest, choice)) VEC_PUSH(tuner->arena, &lists[i], *choice);
     }
     return lists;
 }
 
+// Launches that an entry with constants misses run the original, so that nothing else is measured with it.
+static void add_trial(Arena *arena, const Contest *contest, const Choice *choice, Choices *plan) {
+    bool is_specialised = choice && choice_is_specialised(choice);
+    if (!contest->is_secondary && (!choice || is_specialised))
+        VEC_PUSH(arena, plan, contest->candidates.items[0].choice);
+    if (!choice) return;
+    VEC_PUSH(arena, plan, *choice);
+    plan->items[plan->count - 1].block = contest->threads;
+}
+
 bool search_with_building(Tuner *tuner, Error *error) {
-    if (!build_with(tuner, &(Choices){0}, error) || !explore_program(tuner, error)) return false;
+    if (!build_with(tuner, &(Choices){0}, error) || !tuner_watch_arguments(tuner, error) ||
+        !explore_program(tuner, error))
+        return false;
     const Choices *lists = list_trials(tuner);
     for (size_t round = 0; !tuner_must_stop(tuner); round++) {
         Choices trial = {0};
         bool has_variant = false;
         for (size_t i = 0; i < tuner->contests.count; i++) {
-            has_variant |= round < lists[i].count;
-            VEC_PUSH(tuner->arena, &trial,
-                     round < lists[i].count ? lists[i].items[round]
-                                            : tuner->contests.items[i].candidates.items[0].choice);
+            const Choice *choice = round < lists[i].count ? &lists[i].items[round] : NULL;
+            has_variant |= choice != NULL;
+            add_trial(tuner->arena, &tuner->contests.items[i], choice, &trial);
         }
         if (!has_variant) break;
         if (build_with(tuner, &trial, error))
-            explore_trial_build(tuner);
+            explore_trial_build(tuner, lists, round);
         else
             reject(tuner, arena_printf(tuner->arena, "build %d", tuner->builds), error);
     }

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "commands/tune/search.h"
+#include "commands/tune/winners.h"
 #include "render/terminal.h"
 #include "toolchain/injection.h"
 #include "toolchain/locate.h"
@@ -10,29 +11,11 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static double gain_of(const Contest *contest) {
-    double best = candidate_median(contest_winner(contest));
-    return best > 0 ? candidate_median(contest->candidates.items) / best : 1;
-}
-
-// Entries for other kernels and architectures stay.
-static void add_winners(const Tuner *tuner, Choices *plan) {
-    Arena *arena = tuner->arena;
-    VEC_EACH (contest, &tuner->contests) {
-        // A kernel for which nothing else was tried gets no entry, and so keeps its usual variants.
-        if (contest->candidates.count == 1) continue;
-        Choice winner = contest_winner(contest)->choice;
-        const char *name = terminal_safe(arena, demangle(arena, winner.mangled));
-        winner.block = contest->threads;
-        winner.remark = choice_is_original(&winner)
-                            ? arena_printf(arena, "%.200s: nothing beat the original", name)
-                            : arena_printf(arena, "%.200s: %.2f times as fast", name, gain_of(contest));
-        Choice *old = choices_find(plan, winner.mangled, winner.arch);
-        if (old)
-            *old = winner;
-        else
-            VEC_PUSH(arena, plan, winner);
-    }
+// The fields of its entry that say what was done.
+static const char *fields_of(Arena *arena, Choice choice) {
+    choice.block = 0;
+    const char *text = choice_text(arena, &choice);
+    return strchr(strstr(text, " code=") + 1, ' ') + 1;
 }
 
 static void print_table(const Tuner *tuner) {
@@ -42,11 +25,11 @@ static void print_table(const Tuner *tuner) {
     for (int helped = 1; helped >= 0; helped--) {
         VEC_EACH (contest, &tuner->contests) {
             const Candidate *winner = contest_winner(contest);
-            if (choice_is_original(&winner->choice) == helped) continue;
+            if (choice_is_original(&winner->choice) == helped || (!helped && contest->is_secondary)) continue;
             printf("%-9s %11.3f %9.3f %8.2f  %s\n", helped ? "helped" : "unchanged",
                    candidate_median(contest->candidates.items) / 1e6, candidate_median(winner) / 1e6,
-                   gain_of(contest), terminal_safe(arena, demangle(arena, contest->mangled)));
-            if (helped) printf("%41s%s\n", "", strstr(choice_text(arena, &winner->choice), " arrays=") + 1);
+                   contest_gain(contest, winner), terminal_safe(arena, demangle(arena, contest->mangled)));
+            if (helped) printf("%41s%s\n", "", fields_of(arena, winner->choice));
         }
     }
     VEC_EACH (rejection, &tuner->rejections) printf("rejected: %s\n", terminal_safe(arena, *rejection));
@@ -55,8 +38,9 @@ static void print_table(const Tuner *tuner) {
 static bool finish(Tuner *tuner, Choices *plan, Error *error) {
     const TuneOptions *options = tuner->options;
     bool was_cut_short = tuner_must_stop(tuner);
-    add_winners(tuner, plan);
+    winners_add(tuner, plan);
     print_table(tuner);
+    if (tuner->contests.count) puts(comparison_summary(tuner->arena, &tuner->comparison, options->check));
     if (was_cut_short)
         puts(process_pending_signal() ? "Interrupted: this is the best so far."
                                       : "The time ran out: this is the best so far.");

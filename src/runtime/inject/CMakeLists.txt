@@ -1,4 +1,4 @@
-# The library that `kernfit run` has the CUDA driver load into users' programs. Those were not built
+# The library that `kernfit run` and `tune` have the CUDA driver load into users' programs. Those were not built
 # with sanitizers, so it never is.
 foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   get_directory_property(options ${property})
@@ -8,6 +8,8 @@ endforeach()
 
 file(GLOB inject_sources CONFIGURE_DEPENDS *.c)
 add_library(kernfit-inject MODULE ${inject_sources})
+pkg_check_modules(KERNFIT_XXHASH REQUIRED libxxhash>=0.8) # its header alone
+target_include_directories(kernfit-inject SYSTEM PRIVATE ${KERNFIT_XXHASH_INCLUDE_DIRS})
 target_link_libraries(kernfit-inject PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(kernfit-inject PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
 set_target_properties(kernfit-inject PROPERTIES C_VISIBILITY_PRESET hidden)

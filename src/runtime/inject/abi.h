@@ -67,7 +67,8 @@ typedef struct {
     const char *symbol;    // for launches alone, and then perhaps NULL
     Handle context;
     uint32_t context_number;
-    uint64_t *kept; // from entry to exit
+    uint64_t *kept;       // from entry to exit
+    uint32_t correlation; // also in the activity record of a launch
 } ApiCall;
 
 typedef struct {
@@ -100,6 +101,7 @@ typedef struct {
     Geometry geometry;
     unsigned shared;
     Handle stream;
+    void **parameters;
 } DriverLaunch;
 
 typedef struct {
@@ -150,6 +152,36 @@ typedef struct {
     Handle kernel;
 } KernelSetting;
 
+enum { MEMORY_HOST = 1, MEMORY_DEVICE = 2, MEMORY_ARRAY = 3 };
+enum { POINTER_MEMORY_TYPE = 2, POINTER_IS_MANAGED = 8, POINTER_ALLOCATION = 11 };
+
+typedef struct {
+    int type;
+    const void *host, *device;
+    Handle array;
+} CopyPlace;
+
+typedef struct {
+    struct {
+        size_t x, y;
+        CopyPlace place;
+        size_t pitch;
+    } source, destination;
+    size_t width, height;
+} Copy2D;
+
+typedef struct {
+    size_t x, y, z, level;
+    CopyPlace place;
+    Handle context;
+    size_t pitch, height;
+} CopySide3D;
+
+typedef struct {
+    CopySide3D source, destination;
+    size_t width, height, depth;
+} Copy3D;
+
 // What nvcc puts in a program to point at a fatbin.
 enum { FATBIN_WRAPPER_MAGIC = 0x466243b1 };
 typedef struct {
@@ -166,6 +198,7 @@ typedef struct {
     uint64_t start, end, completed;
     uint32_t device, context, stream;
     int32_t grid[3], block[3];
-    unsigned char memory_and_ids[28];
+    uint32_t memory[4], correlation;
+    int64_t grid_id;
     const char *name;
 } KernelActivity;

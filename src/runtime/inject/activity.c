@@ -1,6 +1,7 @@
 #include "activity.h"
 
 #include "../tune_protocol.h"
+#include "arguments.h"
 #include "driver.h"
 #include "subscription.h"
 
@@ -15,7 +16,6 @@ static int (*next_record)(uint8_t *buffer, size_t size, const KernelActivity **r
 static int (*flush)(uint32_t flags);
 static int (*count_dropped)(Handle context, uint32_t stream, size_t *count);
 static char path[PATH_MAX];
-static pid_t owner;
 
 static void provide_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
     *buffer = malloc(BUFFER_BYTES);
@@ -29,6 +29,13 @@ static void write_dropped(FILE *times, Handle context, uint32_t stream) {
         fprintf(times, TUNE_DROPPED " %zu\n", count);
 }
 
+static void write_launch(FILE *times, const KernelActivity *record) {
+    fprintf(times, "%s %d %llu", record->name, record->block[0] * record->block[1] * record->block[2],
+            (unsigned long long)(record->end - record->start));
+    arguments_print(times, record);
+    fputc('\n', times);
+}
+
 static void take_buffer(Handle context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
     (void)size;
     FILE *times = fopen(path, "ae");
@@ -38,17 +45,14 @@ static void take_buffer(Handle context, uint32_t stream, uint8_t *buffer, size_t
         if (!record->start || !record->end)
             fputs(TUNE_UNFINISHED " 1\n", times);
         else if (record->name && record->end > record->start)
-            fprintf(times, "%s %d %llu\n", record->name,
-                    record->block[0] * record->block[1] * record->block[2],
-                    (unsigned long long)(record->end - record->start));
+            write_launch(times, record);
     }
     if (times) write_dropped(times, context, stream);
     if (times) fclose(times);
     free(buffer);
 }
 
-static void finish(void) {
-    if (getpid() != owner) return;
+void activity_finish(void) {
     flush(FLUSH_ALL);
     // Records that found no buffer may have been the last.
     FILE *times = fopen(path, "ae");
@@ -57,22 +61,14 @@ static void finish(void) {
     fclose(times);
 }
 
-static void ignore(void *unused, int domain, uint32_t id, const void *data) {
-    (void)unused, (void)domain, (void)id, (void)data;
-}
-
-void activity_start(const char *folder) {
+bool activity_start(const char *folder) {
     int (*use_buffers)(__typeof__(provide_buffer) *, __typeof__(take_buffer) *) = NULL;
     int (*enable)(int kind) = NULL;
-    owner = getpid();
-    snprintf(path, sizeof path, "%s/%d" TUNE_TIMES_ENDING, folder, (int)owner);
-    // These activity calls are for a sole subscriber.
-    if (!cupti_subscribe(ignore, false)) return;
+    snprintf(path, sizeof path, "%s/%d" TUNE_TIMES_ENDING, folder, (int)getpid());
     bind_function(cupti_library(), "cuptiActivityGetNumDroppedRecords", &count_dropped);
-    if (bind_function(cupti_library(), "cuptiActivityRegisterCallbacks", &use_buffers) &&
-        bind_function(cupti_library(), "cuptiActivityEnable", &enable) &&
-        bind_function(cupti_library(), "cuptiActivityGetNextRecord", &next_record) &&
-        bind_function(cupti_library(), "cuptiActivityFlushAll", &flush) &&
-        use_buffers(provide_buffer, take_buffer) == 0 && enable(ACTIVITY_KERNEL) == 0)
-        atexit(finish);
+    return bind_function(cupti_library(), "cuptiActivityRegisterCallbacks", &use_buffers) &&
+           bind_function(cupti_library(), "cuptiActivityEnable", &enable) &&
+           bind_function(cupti_library(), "cuptiActivityGetNextRecord", &next_record) &&
+           bind_function(cupti_library(), "cuptiActivityFlushAll", &flush) &&
+           use_buffers(provide_buffer, take_buffer) == 0 && enable(ACTIVITY_KERNEL) == 0;
 }

@@ -1,5 +1,7 @@
 // Times every kernel with CUPTI's activity records, for `kernfit tune`.
 #pragma once
+#include <stdbool.h>
 
-// Writes to the folder as tune_protocol.h says. If CUPTI cannot be had, it writes nothing.
-void activity_start(const char *folder);
+// Call once subscribed. False if CUPTI refuses.
+bool activity_start(const char *folder);
+void activity_finish(void);

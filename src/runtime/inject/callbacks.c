@@ -13,12 +13,9 @@
 
 #include <errno.h>
 
-enum { CALLBACK_IDS = 1536 };
-
 typedef struct {
     bool is_busy;    // CUPTI reports the library's own calls too
     bool saw_driver; // the runtime's current call has reached the driver
-    bool is_guarded; // ...or is made with the guard up
 } Thread;
 
 static Hook hooks[DOMAIN_RUNTIME + 1][CALLBACK_IDS];
@@ -70,23 +67,12 @@ static void after_launch(const ApiCall *call, const Hook *hook, Thread *thread) 
 }
 
 static void before_runtime_launch(const ApiCall *call, const Hook *hook, Thread *thread) {
-    Request request;
     thread->saw_driver = false;
-    if (hook->role != ROLE_RUNTIME_LAUNCH || call->symbol || thread->is_guarded) return;
-    thread->is_guarded = read_request(call, hook, &request) && guard_is_needed(request.function);
-    if (thread->is_guarded) guard_raise();
-}
-
-// Returns whether it was up.
-static bool lower_guard(Thread *thread) {
-    if (!thread->is_guarded) return false;
-    thread->is_guarded = false;
-    guard_lower();
-    return true;
+    if (hook->role == ROLE_RUNTIME_LAUNCH) guard_before_launch(call, hook->form);
 }
 
 static void after_runtime_launch(const ApiCall *call, const Hook *hook, Thread *thread) {
-    bool was_guarded = lower_guard(thread);
+    bool was_guarded = guard_lower();
     int result = *call->result;
     if (thread->saw_driver || (result == 0 && !was_guarded)) return;
     Request request = {0};
@@ -130,10 +116,8 @@ static void forget_handles(void) {
     code_module_unloading();
 }
 
-static void after_look_up(const ApiCall *call, const Hook *hook, Thread *thread) {
-    // The runtime looks up only kernels that it knows.
-    lower_guard(thread);
-    if (*call->result == 0) guard_trust(*(const Handle *)call_argument(call, 0));
+static void after_look_up(const ApiCall *call, const Hook *hook) {
+    guard_after_look_up(call);
     // The look-up of a variant may fail, and the program does not know of it.
     if (!is_variant_symbol(call_argument(call, 2))) code_kernel_found(call, hook->role == ROLE_FIND_KERNEL);
 }
@@ -180,7 +164,7 @@ static void on_return(const ApiCall *call, const Hook *hook, Thread *thread) {
     case ROLE_LOAD_LIBRARY: code_library_loaded(call); break;
     case ROLE_FIND_MODULE: code_module_found(call); break;
     case ROLE_FIND_KERNEL:
-    case ROLE_FIND_FUNCTION: after_look_up(call, hook, thread); break;
+    case ROLE_FIND_FUNCTION: after_look_up(call, hook); break;
     case ROLE_UNLOAD: forget_handles(); break;
     case ROLE_WAIT_CONTEXT:
     case ROLE_WAIT_NAMED_CONTEXT:

@@ -61,9 +61,8 @@ void remember_library_kernel(Handle kernel) {
     table_put(&library_kernels, hash_pointer(0, kernel), (TableValue){1});
 }
 
-// Launches take a CUkernel in place of a CUfunction, but queries do not. A wrong guess does no harm, except
-// that it shows in the program's CUDA_LOG_FILE.
-static Handle as_function(Handle handle) {
+// A wrong guess does no harm, except that it shows in the program's CUDA_LOG_FILE.
+Handle as_function(Handle handle) {
     int registers = 0;
     Handle function = NULL;
     if (table_get(&library_kernels, hash_pointer(0, handle)).number &&

@@ -12,6 +12,9 @@ EventId describe_kernel(Handle function, const char *name, EventId device);
 // Says that a handle is a CUkernel.
 void remember_library_kernel(Handle kernel);
 
+// Launches take a CUkernel in place of a CUfunction, but queries do not. NULL if it is neither.
+Handle as_function(Handle handle);
+
 // A thread's frame in bytes, or 0.
 int kernel_frame_bytes(Handle function);
 

@@ -22,6 +22,9 @@
     X(cuModuleGetFunction, (Handle *, Handle, const char *))                                                 \
     X(cuKernelGetFunction, (Handle *, Handle))                                                               \
     X(cuStreamIsCapturing, (Handle, int *))                                                                  \
+    X(cuStreamSynchronize, (Handle))                                                                         \
+    X(cuLaunchHostFunc, (Handle, void (*)(void *), void *))                                                  \
+    X(cuPointerGetAttributes, (unsigned, int *, void **, const void *))                                      \
     X(cuStreamQuery, (Handle))                                                                               \
     X(cuThreadExchangeStreamCaptureMode, (int *))                                                            \
     X(cuEventCreate, (Handle *, unsigned))                                                                   \

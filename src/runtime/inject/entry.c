@@ -1,9 +1,9 @@
 // The CUDA driver loads the library that CUDA_INJECTION64_PATH names, and calls this, inside cuInit.
 #include "../tune_protocol.h"
-#include "activity.h"
 #include "callbacks.h"
 #include "driver.h"
 #include "journal.h"
+#include "tuning.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -25,7 +25,7 @@ static void start(void) {
     }
     driver_bind();
     if (getenv(TUNE_VARIABLE)) {
-        activity_start(folder);
+        tuning_start(folder);
         return;
     }
     Event event;

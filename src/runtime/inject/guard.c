@@ -9,13 +9,10 @@ static uint32_t calls[MOST_CALLS];
 static int call_count, depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Table trusted = TABLE_INIT;
+static _Thread_local bool is_raised;
 
 void guard_add_call(uint32_t id) {
     if (call_count < MOST_CALLS) calls[call_count++] = id;
-}
-
-bool guard_is_needed(Handle function) {
-    return function && !table_get(&trusted, hash_pointer(0, function)).number;
 }
 
 static void change_depth(int step) {
@@ -25,12 +22,23 @@ static void change_depth(int step) {
     pthread_mutex_unlock(&lock);
 }
 
-void guard_raise(void) {
-    change_depth(1);
+void guard_before_launch(const ApiCall *call, RequestForm form) {
+    Request request;
+    if (call->symbol || is_raised || !request_read(call, form, 0, &request)) return;
+    is_raised = request.function && !table_get(&trusted, hash_pointer(0, request.function)).number;
+    if (is_raised) change_depth(1);
 }
 
-void guard_lower(void) {
+void guard_after_look_up(const ApiCall *call) {
+    guard_lower();
+    if (*call->result == 0) guard_trust(*(const Handle *)call_argument(call, 0));
+}
+
+bool guard_lower(void) {
+    if (!is_raised) return false;
+    is_raised = false;
     change_depth(-1);
+    return true;
 }
 
 void guard_trust(Handle function) {

@@ -2,6 +2,8 @@
 #pragma once
 #include "request.h"
 
+enum { CALLBACK_IDS = 1536 }; // more than a domain has
+
 typedef enum {
     ROLE_NONE,
     ROLE_LAUNCH,
@@ -30,6 +32,7 @@ typedef enum {
     ROLE_WAIT_STREAM,
     ROLE_WAIT_DEFAULT_STREAM,
     ROLE_CONTEXT_END,
+    ROLE_FREE,    // of the allocation at its first argument
     ROLE_WITNESS, // heard only because a fault may surface in it
 } Role;
 

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static const char *const names[] = {NULL,
                                     "cuLaunchKernel",
@@ -29,11 +30,21 @@ static const char *const names[] = {NULL,
                                     "cuStreamBeginRecaptureToGraph_ptsz",
                                     "cuGraphAddNode_v3",
                                     "cuGraphNodeSetParams_v2",
+                                    "cuMemcpyDtoH_v2",
+                                    "cuMemcpy_ptds",
+                                    "cuMemcpyAtoH_v2",
+                                    "cuMemcpyDtoHAsync_v2",
+                                    "cuMemcpyAsync_ptsz",
+                                    "cuMemcpyBatchAsync_v2",
+                                    "cuMemcpy2DUnaligned_v2",
+                                    "cuMemcpy3D_v2",
+                                    "cuMemFreeHost",
                                     "cudaLaunchKernel_v7000"};
 enum { NAME_COUNT = sizeof names / sizeof *names, LAUNCH_ID = 1, RUNTIME_ID = NAME_COUNT - 1 };
 
 static void (*subscriber)(void *, int, uint32_t, const void *);
 static atomic_int enabled[NAME_COUNT], fault;
+static atomic_uint correlation;
 static Handle capturing;
 static int context;
 static _Thread_local float clock_ms;
@@ -63,7 +74,7 @@ int mock_call(const char *name, const void *arguments, const char *symbol, int r
     while (strcmp(names[id], name) != 0) id++;
     uint64_t kept = 0;
     if (fault) result = fault;
-    ApiCall call = {0, name, arguments, &result, symbol, &context, 1, &kept};
+    ApiCall call = {0, name, arguments, &result, symbol, &context, 1, &kept, ++correlation};
     if (enabled[id]) report(id, &call, SITE_ENTER);
     int kernel_at = strcmp(name, "cuLaunchKernelEx") == 0;
     if (symbol && !result) clock_ms += ((MockKernel *const *)arguments)[kernel_at]->ms;
@@ -133,8 +144,9 @@ static void (*take_buffer)(Handle, uint32_t, uint8_t *, size_t, size_t);
 
 void mock_activity(const MockKernel *kernel, uint64_t end, size_t lost) {
     if (kernel)
-        records[record_count++] = (KernelActivity){ACTIVITY_KERNEL, .start = 1000, .end = end,
-                                                   .block = {64, 1, 1}, .name = kernel->name};
+        records[record_count++] = (KernelActivity){
+            ACTIVITY_KERNEL,     .start = 1000, .end = end, .block = {64, 1, 1}, .correlation = correlation,
+            .name = kernel->name};
     dropped += lost;
 }
 
@@ -145,6 +157,42 @@ static void flush_records(void) {
     provide_buffer(&buffer, &size, &most);
     memcpy(buffer, records, record_count * sizeof *records);
     take_buffer(NULL, 0, buffer, size, record_count * sizeof *records);
+}
+
+static char *regions[MOCK_REGIONS];
+
+char *mock_region(int kind) {
+    return regions[kind] =
+               mmap(NULL, MOCK_REGION_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void describe_pointer(const char *address, int attribute, void *answer) {
+    for (int kind = 0; kind < MOCK_REGIONS; kind++) {
+        if (!regions[kind] || address < regions[kind] || address >= regions[kind] + MOCK_REGION_BYTES)
+            continue;
+        if (attribute == POINTER_MEMORY_TYPE)
+            *(int *)answer = kind == MOCK_PINNED ? MEMORY_HOST : MEMORY_DEVICE;
+        if (attribute == POINTER_IS_MANAGED) *(int *)answer = kind == MOCK_MANAGED;
+        if (attribute == POINTER_ALLOCATION) *(char **)answer = regions[kind];
+    }
+}
+
+static _Thread_local struct {
+    void (*work)(void *);
+    void *data;
+} queue[8];
+static _Thread_local int queued;
+
+void mock_enqueue(void (*work)(void *), void *data) {
+    queue[queued].work = work;
+    queue[queued++].data = data;
+}
+
+int mock_drain(void) {
+    int count = queued;
+    for (int i = 0; i < count; i++) queue[i].work(queue[i].data);
+    queued = 0;
+    return count;
 }
 
 #define ANSWERS(name, parameters, statement)                                                                 \
@@ -224,7 +272,11 @@ ANSWERS(cuFuncGetParamInfo, (const MockKernel *kernel, size_t index, size_t *off
         if (variable("MOCK_OLD_DRIVER") || index >= kernel->parameters) return RESULT_BAD_VALUE;
         *offset = 8 * index; *size = 8)
 ANSWERS(cuStreamIsCapturing, (Handle stream, int *status), *status = stream && stream == capturing)
-ANSWERS(cuStreamQuery, (void), if (fault) return fault)
+ANSWERS(cuStreamQuery, (void), if (fault) return fault; if (queued) return RESULT_NOT_READY)
+ANSWERS(cuStreamSynchronize, (void), mock_drain())
+ANSWERS(cuLaunchHostFunc, (Handle stream, void (*work)(void *), void *data), (void)stream; mock_enqueue(work, data))
+ANSWERS(cuPointerGetAttributes, (unsigned count, const int *attributes, void **answers, const char *address),
+        while (count--) describe_pointer(address, attributes[count], answers[count]))
 ANSWERS(cuThreadExchangeStreamCaptureMode, (void), (void)0)
 ANSWERS(cuEventCreate, (float **event), *event = calloc(1, sizeof **event))
 ANSWERS(cuEventRecord, (float *event), *event = clock_ms)

@@ -28,8 +28,16 @@ int mock_launch_with(MockKernel *kernel, unsigned shared, const LaunchAttribute 
 void mock_fault(int result);
 void mock_capture(const char *call, Handle stream);
 void mock_resource(uint32_t id, const LoadedModule *module);
-// Queues a record of a kernel that began at 1000, if one is given, and counts `lost` as dropped.
+// Queues a record of a kernel that the last call began at 1000, if one is given, and counts `lost` as
+// dropped.
 void mock_activity(const MockKernel *kernel, uint64_t end, size_t lost);
+
+// There is one allocation of each kind. All other memory is pageable.
+enum { MOCK_PINNED, MOCK_DEVICE, MOCK_MANAGED, MOCK_REGIONS, MOCK_REGION_BYTES = 1 << 16 };
+char *mock_region(int kind);
+// Each thread has one stream, whose work is done only when it is drained. That returns how much there was.
+void mock_enqueue(void (*work)(void *), void *data);
+int mock_drain(void);
 
 // A handle to a graph is a pointer to one of these, and a handle to a node points into it.
 typedef struct {

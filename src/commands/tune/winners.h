@@ -1,0 +1,6 @@
+// Puts what was measured into a plan.
+#pragma once
+#include "commands/tune/tuner.h"
+
+// Entries for other kernels, architectures and arguments stay.
+void winners_add(const Tuner *tuner, Choices *plan);
