@@ -136,10 +136,9 @@ bool choice_parse(Arena *arena, Str line, Choice *choice, Error *error) {
         map_put(arena, &seen, key, 1);
         if (!read_field(arena, key, value, choice, error)) return false;
     }
-    const int *sides = choice->constants.block;
-    if (choice->block && sides[0] && choice->block != sides[0] * sides[1] * sides[2])
-        return FAIL(error, "blockdim has %d threads, and block says %d", sides[0] * sides[1] * sides[2],
-                    choice->block);
+    int threads = constants_threads(&choice->constants);
+    if (choice->block && threads && choice->block != threads)
+        return FAIL(error, "blockdim has %d threads, and block says %d", threads, choice->block);
     return (choice->arch && map_get(&seen, str_of("code")) != NONE) ||
            FAIL(error, "an entry needs both arch and code");
 }

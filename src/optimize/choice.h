@@ -22,7 +22,7 @@ typedef struct {
 } Choice;
 
 // For one architecture, a kernel may have one entry without constants, and this many with different ones.
-enum { MOST_SPECIALISED_ENTRIES = 4 };
+enum { MOST_SPECIALISED_ENTRIES = 8 };
 
 static inline bool choice_is_specialised(const Choice *choice) {
     return constants_any(&choice->constants);

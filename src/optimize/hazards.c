@@ -3,6 +3,7 @@
 #include "analysis/retry.h"
 #include "base/demangle.h"
 #include "binary/variant_name.h"
+#include "passes/specialise.h"
 #include "ptx/instruction.h"
 #include "ptx/lexer.h"
 
@@ -104,9 +105,10 @@ static ReasonCode own_hazard(const Analysis *analysis) {
              variable->space == PTX_CONST))
             return REASON_OWN_VARIABLE;
     }
-    // A pinned kernel is analysed again before it is rewritten.
+    // A pinned or specialised kernel is analysed again before it is rewritten.
     VEC_EACH (reg, &kernel->registers)
-        if (str_starts_with(reg->name, "%kernfit") && !str_starts_with(reg->name, "%kernfit_pin_"))
+        if (str_starts_with(reg->name, "%kernfit") && !str_starts_with(reg->name, "%kernfit_pin_") &&
+            !str_starts_with(reg->name, SPECIALISE_PREFIX))
             return REASON_REWRITTEN_BEFORE;
     return REASON_NONE;
 }

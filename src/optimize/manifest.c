@@ -135,6 +135,10 @@ static void add_declined(const Subject *subject, json_t *declined, const char *f
     if (!reason.code) return;
     json_t *entry = json_object();
     json_set_text(entry, "field", field);
+    json_set_text(entry, "constants",
+                  kernel_is_specialised(subject->kernel)
+                      ? constants_text(subject->arena, &subject->kernel->entry->constants)
+                      : NULL);
     set_reason(subject, entry, reason);
     json_array_append_new(declined, entry);
 }
@@ -156,6 +160,27 @@ static void set_plan_entry(Arena *arena, json_t *entry, const KernelVariants *ke
     json_set_text(entry, "plan_entry", choice_text(arena, &choice));
 }
 
+// The text is for people. The rest is what the runtime checks, with each value's bits as a signed number.
+static void set_constants(Arena *arena, json_t *entry, const PtxFunction *kernel,
+                          const Constants *constants) {
+    json_set_text(entry, "constants", constants ? constants_text(arena, constants) : NULL);
+    if (!constants) return;
+    json_t *arguments = json_set_array(entry, "required_arguments"),
+           *block = json_set_array(entry, "required_block");
+    VEC_EACH (constant, &constants->arguments) {
+        int bytes =
+            constant->bytes ? constant->bytes : (int)kernel->variables.items[constant->position].bytes;
+        json_t *argument = json_object();
+        json_set_figure(argument, "position", constant->position);
+        json_set_figure(argument, "offset", constant->offset);
+        json_set_figure(argument, "bytes", bytes);
+        json_object_set_new(argument, "value", json_integer(bits_signed(constant->value, bytes)));
+        json_array_append_new(arguments, argument);
+    }
+    for (int side = 0; side < 3 && constants->block[0]; side++)
+        json_array_append_new(block, json_integer(constants->block[side]));
+}
+
 static json_t *describe_variant(Arena *arena, const KernelVariants *kernel, const Variant *variant) {
     const Recipe *recipe = &variant->recipe;
     json_t *entry = json_object();
@@ -175,6 +200,7 @@ static json_t *describe_variant(Arena *arena, const KernelVariants *kernel, cons
     json_set_figure(entry, "planned_block",
                     kernel->entry && kernel->entry->block ? kernel->entry->block : UNKNOWN);
     json_set_figure(entry, "planned_carveout", kernel->entry ? kernel->entry->carveout : UNKNOWN);
+    set_constants(arena, entry, kernel->original, recipe->constants);
     return entry;
 }
 
@@ -196,8 +222,10 @@ static json_t *describe_weak_code(Arena *arena, const Optimized *optimized, cons
 static void add_variants(Arena *arena, const Optimized *optimized, const KernelVariants *kernel,
                          json_t *entry) {
     json_t *variants = json_set_array(entry, "variants");
-    VEC_EACH (variant, &kernel->variants)
-        if (!variant->verdict.code) json_array_append_new(variants, describe_variant(arena, kernel, variant));
+    for (const KernelVariants *form = kernel; form; form = optimized_next_specialised(optimized, form))
+        VEC_EACH (variant, &form->variants)
+            if (!variant->verdict.code)
+                json_array_append_new(variants, describe_variant(arena, form, variant));
     json_set_figure(entry, "parameters", ptx_parameter_count(kernel->legality.analysis->function));
     json_object_set_new(entry, "weak_code",
                         json_array_size(variants) ? describe_weak_code(arena, optimized, kernel)
@@ -218,8 +246,12 @@ static json_t *describe_kernel(Arena *arena, const Optimized *optimized, const K
                     first && (source == SLAB_FROM_RUNTIME || recipe->keeps_original_body) ? 2 : 1);
     set_plan_entry(arena, entry, kernel, first);
     json_t *declined = json_set_array(entry, "declined");
-    add_declined(&subject, declined, "registers", kernel->cap_declined);
-    add_declined(&subject, declined, "spills", kernel->spilling_declined);
+    for (Subject form = subject; form.kernel;
+         form.kernel = optimized_next_specialised(optimized, form.kernel)) {
+        add_declined(&form, declined, "registers", form.kernel->cap_declined);
+        add_declined(&form, declined, "spills", form.kernel->spilling_declined);
+        add_declined(&form, declined, "constants", form.kernel->constants_declined);
+    }
     json_set_figure(entry, "original_registers", before->registers);
     json_set_figure(entry, "original_frame_bytes", before->frame_bytes);
     json_set_figure(entry, "original_spill_store_bytes", kernel_all_spill_stores(before));
@@ -234,7 +266,8 @@ static json_t *describe_kernel(Arena *arena, const Optimized *optimized, const K
 
 void manifest_add_kernels(Arena *arena, const Optimized *optimized, json_t *kernels) {
     VEC_EACH (kernel, &optimized->kernels)
-        json_array_append_new(kernels, describe_kernel(arena, optimized, kernel));
+        if (!kernel_is_specialised(kernel))
+            json_array_append_new(kernels, describe_kernel(arena, optimized, kernel));
 }
 
 static json_t *describe_candidate(Arena *arena, const Argument *argument) {

@@ -17,24 +17,48 @@
 // Each round assembles the module again. After this many, all its variants go.
 enum { MOST_ROUNDS = 12 };
 
-static const Choice *matching_choice(Arena *arena, const Choices *choices, const Kernel *kernel,
-                                     const PtxFunction *function) {
-    const Choice *choice = choices_find(choices, kernel->mangled, kernel->arch);
+static void note_ignored(Arena *arena, const Kernel *kernel, const char *problem) {
+    note("the plan's entry for %s %s, and is ignored", terminal_safe(arena, demangle(arena, kernel->mangled)),
+         problem);
+}
+
+static bool entry_applies(Arena *arena, const Choice *choice, const Kernel *kernel,
+                          const PtxFunction *function) {
     const char *problem = NULL;
-    if (!choice && choices_find_by_plain_name(choices, demangle(arena, kernel->mangled)))
-        problem = arena_printf(arena, "has its plain name in place of its symbol, %s", kernel->mangled);
-    VEC_EACH (other, choices)
-        if (!choice && other->arch != kernel->arch && strcmp(other->mangled, kernel->mangled) == 0)
-            problem = arena_printf(arena, "is for sm_%d, not sm_%d", other->arch, kernel->arch);
-    if (choice && choice->code != choice_fingerprint(function))
-        problem = "was measured before the kernel changed";
-    if (choice && function->max_threads && choice->block > function->max_threads)
+    if (choice->code != choice_fingerprint(function)) problem = "was measured before the kernel changed";
+    if (function->max_threads && choice->block > function->max_threads)
         problem = arena_printf(arena, "is for blocks of %d threads, which its bounds no longer allow",
                                choice->block);
-    if (problem)
-        note("the plan's entry for %s %s, and is ignored",
-             terminal_safe(arena, demangle(arena, kernel->mangled)), problem);
-    return problem ? NULL : choice;
+    if (problem) note_ignored(arena, kernel, problem);
+    return !problem;
+}
+
+typedef struct {
+    const Choice *plain; // or NULL
+    VEC(const Choice *) specialised;
+} Entries;
+
+static Entries matching_entries(Arena *arena, const Choices *choices, const Kernel *kernel,
+                                const PtxFunction *function) {
+    Entries entries = {0};
+    bool has_any = false;
+    int other_arch = 0;
+    VEC_EACH (choice, choices) {
+        if (strcmp(choice->mangled, kernel->mangled) != 0) continue;
+        if (choice->arch != kernel->arch) other_arch = choice->arch;
+        has_any |= choice->arch == kernel->arch;
+        if (choice->arch != kernel->arch || !entry_applies(arena, choice, kernel, function)) continue;
+        if (choice_is_specialised(choice))
+            VEC_PUSH(arena, &entries.specialised, choice);
+        else
+            entries.plain = choice;
+    }
+    if (!has_any && other_arch)
+        note_ignored(arena, kernel, arena_printf(arena, "is for sm_%d, not sm_%d", other_arch, kernel->arch));
+    else if (!has_any && choices_find_by_plain_name(choices, demangle(arena, kernel->mangled)))
+        note_ignored(arena, kernel,
+                     arena_printf(arena, "has its plain name in place of its symbol, %s", kernel->mangled));
+    return entries;
 }
 
 // Equal names then mean equal code beside equal originals, in whichever objects they are.
@@ -47,6 +71,8 @@ static const char *name_variant(Arena *arena, const Optimized *optimized, const 
     Str parts[] = {clone_kernel(original).text, machine_code, clone->globals, clone->text};
     uint64_t hash = (uint64_t)variant->recipe.slab_bytes;
     for (size_t i = 0; i < COUNT_OF(parts); i++) hash = hash * 31 + str_hash(parts[i]);
+    if (variant->recipe.constants)
+        hash = hash * 31 + str_hash(str_of(constants_text(arena, variant->recipe.constants)));
     return variant_name_write(arena, &(VariantName){original->name, choice_form(arena, &choice), choice.arch,
                                                     choice.code, (uint32_t)(hash ^ hash >> 32U)});
 }
@@ -81,6 +107,12 @@ static bool learn_from(KernelVariants *kernel, const Variant *variant) {
         kernel->legality.against_tables = variant->verdict;
         return true;
     }
+    if (variant->recipe.constants && !setbacks->limits_registers &&
+        (variant->verdict.code == REASON_LOWERED_LARGEST_BLOCK ||
+         variant->verdict.code == REASON_ADDED_SPILLS)) {
+        setbacks->limits_registers = true;
+        return true;
+    }
     // The same without the cap or the selects stands beside it.
     if ((variant->recipe.register_cap || recipe_count(&variant->recipe, PLACE_SELECTS)) &&
         !variant->is_planned)
@@ -101,6 +133,7 @@ static void explain_drop(KernelVariants *kernel, const Variant *variant) {
         if (variant->recipe.moves[object].placement != PLACE_LOCAL) kernel->stays[object] = variant->verdict;
     if (variant->recipe.register_cap && variant->is_planned) kernel->cap_declined = variant->verdict;
     if (variant->recipe.spills_to_shared) kernel->spilling_declined = variant->verdict;
+    if (variant->recipe.constants) kernel->constants_declined = variant->verdict;
 }
 
 static void choose_and_build(Arena *arena, const Optimized *optimized, KernelVariants *kernel);
@@ -175,28 +208,43 @@ static void start(Arena *arena, const KernelVec *originals, Optimized *result) {
         *analysis = (Analysis){.module = module, .function = function};
         KernelVariants kernel = {.original = function,
                                  .legality = {.analysis = analysis, .before = kernels[index]}};
-        if (result->options.choices)
-            kernel.entry = matching_choice(arena, result->options.choices, kernels[index], function);
-        if (kernels[index]->frame_bytes > 0 || kernels[index]->stack_bytes > 0 || kernel.entry) {
+        Entries entries = result->options.choices
+                              ? matching_entries(arena, result->options.choices, kernels[index], function)
+                              : (Entries){0};
+        kernel.entry = entries.plain;
+        if (kernels[index]->frame_bytes > 0 || kernels[index]->stack_bytes > 0 || kernel.entry ||
+            entries.specialised.count) {
             ptx_analyse(arena, module, function, analysis);
             kernel.legality =
                 legality_of_kernel(arena, analysis, kernels[index], result->options.slab_source);
             if (!kernel.legality.against_slab.code) kernel.legality.against_slab = against_slabs;
         }
         VEC_PUSH(arena, &result->kernels, kernel);
+        // Only the runtime can check a launch's values.
+        for (size_t i = 0; i < entries.specialised.count && result->options.slab_source == SLAB_FROM_RUNTIME;
+             i++) {
+            kernel.entry = entries.specialised.items[i];
+            kernel.entry_number++;
+            VEC_PUSH(arena, &result->kernels, kernel);
+        }
     }
+}
+
+const KernelVariants *optimized_next_specialised(const Optimized *optimized, const KernelVariants *kernel) {
+    bool is_last = kernel + 1 == optimized->kernels.items + optimized->kernels.count;
+    return !is_last && kernel_is_specialised(kernel + 1) ? kernel + 1 : NULL;
 }
 
 Str optimized_ptx(Arena *arena, const Optimized *optimized, bool is_for_any_gpu) {
     const PtxModule *module = optimized->module;
     Str *replacements = ARENA_ARRAY(arena, Str, module->functions.count);
     bool has_variant = false;
+    Buffer text = {0};
     VEC_EACH (kernel, &optimized->kernels) {
-        Buffer text = {0};
         VEC_EACH (variant, &kernel->variants)
             if (!variant->verdict.code && (!is_for_any_gpu || variant_is_portable(kernel, variant)))
                 buffer_printf(&text, "%.*s\n", STR_ARG(variant->text));
-        if (!text.size) continue;
+        if (!text.size || optimized_next_specialised(optimized, kernel)) continue;
         // ptxas numbers the addresses that a module uses from its last kernel up. A variant that stands
         // before its original finds them numbered, and so moves none.
         if (optimized->options.slab_source == SLAB_FROM_RUNTIME)

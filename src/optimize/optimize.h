@@ -6,9 +6,9 @@
 typedef struct {
     const PtxModule *module;
     OptimizeOptions options;
-    const Assembly *before;      // NULL in a preview
-    VEC(KernelVariants) kernels; // one for each
-    const char *cubin_path;      // with the variants in it; NULL if there are none
+    const Assembly *before; // NULL in a preview
+    VEC(KernelVariants) kernels;
+    const char *cubin_path; // with the variants in it; NULL if there are none
 } Optimized;
 
 // `before` is what `ptxas` made of the module. Files are written as `stem`.ptx and `stem`.cubin.
@@ -19,6 +19,9 @@ bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const A
 // The same without ptxas, as if it kept every frame and used few registers. For looking at only.
 void optimize_preview(Arena *arena, const PtxModule *module, int arch, const OptimizeOptions *options,
                       Optimized *result);
+
+// The same kernel with the constants of the plan's next entry for it, or NULL.
+const KernelVariants *optimized_next_specialised(const Optimized *optimized, const KernelVariants *kernel);
 
 // The module with the variants that stand: beside their kernels for the runtime, or in place of them
 // for `opt`. With `is_for_any_gpu`, only the portable ones. Empty if there are none.

@@ -3,9 +3,12 @@
 #include "optimize/fusion.h"
 #include "optimize/rounding.h"
 #include "optimize/select.h"
+#include "optimize/specialising.h"
 #include "passes/pipeline.h"
 
 static bool is_held_back(const OptimizeOptions *options, const KernelVariants *kernel) {
+    if (kernel_is_specialised(kernel))
+        return !options->must_be_portable && specialising_needs_pins(&kernel->legality);
     if (!kernel->legality.has_frame || options->must_be_portable ||
         !has_fragile_arithmetic(kernel->legality.analysis))
         return false;

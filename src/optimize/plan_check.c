@@ -49,7 +49,7 @@ static bool argument_fits(Arena *arena, const PtxFunction *kernel, const Argumen
 }
 
 static bool constants_fit(const Constants *constants, const PtxFunction *kernel, Error *error) {
-    int threads = constants->block[0] * constants->block[1] * constants->block[2];
+    int threads = constants_threads(constants);
     if (kernel->max_threads && threads > kernel->max_threads)
         return FAIL(error, "blockdim has %d threads, and its bounds allow %d", threads, kernel->max_threads);
     Arena scratch = {0};

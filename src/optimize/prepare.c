@@ -2,6 +2,7 @@
 
 #include "optimize/inlining.h"
 #include "optimize/pinning.h"
+#include "optimize/specialising.h"
 #include "passes/pipeline.h"
 
 // The analyses find a function's callees through its module, so prepared kernels live in a copy of it.
@@ -28,15 +29,37 @@ static void adopt_inlined(Arena *arena, PtxModule *module, KernelVariants *kerne
     kernel->legality.has_frame = inlined_frames_were_kept(&kernel->legality);
 }
 
+static void adopt_constants(Arena *arena, PtxModule *module, const OptimizeOptions *options,
+                            KernelVariants *kernel, Clone *clone) {
+    Legality was = kernel->legality;
+    kernel->constants_declined = options->must_be_portable && !was.is_portable && !was.against_kernel.code
+                                     ? reason_of(REASON_NEEDS_KNOWN_GPU)
+                                     : specialising_apply(arena, kernel, clone);
+    if (kernel->constants_declined.code) return;
+    adopt(arena, module, kernel, clone);
+    // No result depends any longer on whether ptxas keeps the frame, so spills that may hide it do not
+    // matter.
+    kernel->legality.has_frame =
+        was.has_frame || (was.analysis->frame.bytes && was.before->frame_bytes >= was.analysis->frame.bytes);
+    // Rounding has made the kernel look portable, whatever the original is.
+    kernel->legality.is_portable &= was.is_portable;
+    if (options->must_be_portable && !kernel->legality.is_portable)
+        kernel->constants_declined = reason_of(REASON_NEEDS_KNOWN_GPU);
+}
+
 void prepare_kernels(Arena *arena, const Ptxas *ptxas, const char *stem, Optimized *optimized) {
     const TaggedKernel **tagged = pinning_ask_ptxas(arena, ptxas, stem, optimized);
-    PtxModule *module = NULL;
+    PtxModule *common = NULL;
     VEC_EACH (kernel, &optimized->kernels) {
         Clone clone = clone_kernel(kernel->original);
         bool has_changed = pinning_apply(arena, kernel, tagged[kernel - optimized->kernels.items], &clone);
         bool has_inlined = inline_callees(arena, kernel, &clone);
-        if (!has_changed && !has_inlined) continue;
-        if (!module) module = copy_module(arena, optimized->module);
-        (has_inlined ? adopt_inlined : adopt)(arena, module, kernel, &clone);
+        bool is_specialised = kernel_is_specialised(kernel);
+        if (!has_changed && !has_inlined && !is_specialised) continue;
+        if (!common) common = copy_module(arena, optimized->module);
+        // Several entries may be for one kernel.
+        PtxModule *module = is_specialised ? copy_module(arena, optimized->module) : common;
+        if (has_changed || has_inlined) (has_inlined ? adopt_inlined : adopt)(arena, module, kernel, &clone);
+        if (is_specialised) adopt_constants(arena, module, &optimized->options, kernel, &clone);
     }
 }

@@ -29,10 +29,17 @@ void remarks_print(Arena *arena, const json_t *kernels) {
     size_t k = 0, o = 0;
     json_t *kernel = NULL, *object = NULL;
     json_array_foreach (kernels, k, kernel) {
-        json_array_foreach (json_object_get(kernel, "declined"), o, object)
+        json_array_foreach (json_object_get(kernel, "declined"), o, object) {
+            const char *field = text_at(arena, object, "field");
             note("%s (%s): the plan's '%s' is declined: %s", text_at(arena, kernel, "name"),
-                 text_at(arena, kernel, "arch"), text_at(arena, object, "field"),
+                 text_at(arena, kernel, "arch"),
+                 strcmp(field, "constants") == 0 ? text_at(arena, object, field) : field,
                  text_at(arena, object, "reason"));
+        }
+        json_array_foreach (json_object_get(kernel, "variants"), o, object)
+            if (*text_at(arena, object, "constants"))
+                note("%s (%s): a variant is specialised for %s", text_at(arena, kernel, "name"),
+                     text_at(arena, kernel, "arch"), text_at(arena, object, "constants"));
         json_array_foreach (json_object_get(kernel, "objects"), o, object) {
             const char *placement = text_at(arena, object, "placement"),
                        *file = text_at(arena, object, "file");

@@ -400,6 +400,15 @@ static bool callees_may_fuse(const Analysis *analysis, const CallGraph *graph) {
     return calls_any_statement(analysis->module, graph, FROM_CALLEES, may_fuse_or_merge);
 }
 
+// By ptxas, or by us. `unrolled` may be NULL.
+static bool *find_copied_loops(Arena *arena, const Analysis *analysis, const bool *unrolled) {
+    bool *copied = ARENA_ARRAY(arena, bool, analysis->cfg.loops.count);
+    for (int loop = 0; loop < (int)analysis->cfg.loops.count; loop++)
+        copied[loop] = (unrolled && unrolled[loop]) || may_be_inverted(&analysis->cfg, loop) ||
+                       (!analysis->cfg.loops.items[loop].never_unrolls && may_unroll_fully(analysis, loop));
+    return copied;
+}
+
 static Reason hazard_in_registers(Arena *arena, const Analysis *analysis, const bool *promoted,
                                   const bool *unrolled) {
     CallGraph graph;
@@ -415,12 +424,8 @@ static Reason hazard_in_registers(Arena *arena, const Analysis *analysis, const 
             is_packed(analysis_statement(analysis, pair->sum)))
             return reason_at(analysis, REASON_PRODUCTS_FUSE, pair->product);
     if (pairs.overflow != NONE) return reason_at(analysis, REASON_PRODUCTS_FUSE, pairs.overflow);
-    bool *copied = ARENA_ARRAY(arena, bool, analysis->cfg.loops.count);
-    // By us, or by ptxas.
-    for (int loop = 0; loop < (int)analysis->cfg.loops.count; loop++)
-        copied[loop] = unrolled[loop] || may_be_inverted(&analysis->cfg, loop) ||
-                       (!analysis->cfg.loops.items[loop].never_unrolls && may_unroll_fully(analysis, loop));
-    const bool *foldable = find_foldable(arena, analysis, copied, promoted);
+    const bool *foldable =
+        find_foldable(arena, analysis, find_copied_loops(arena, analysis, unrolled), promoted);
     if (approximates_foldable(analysis, foldable)) return reason_of(REASON_GAINS_CONSTANT_OPERAND);
     Change change = {.promotes = true,
                      .promoted = promoted,
@@ -468,6 +473,11 @@ static bool is_portable(Arena *arena, const Analysis *analysis) {
                                          all_true(arena, analysis->frame.objects.count));
     Change change = {.promotes = true, .carried = find_carried(arena, analysis, NULL), .foldable = foldable};
     return !approximates_foldable(analysis, foldable) && merge_find(analysis, change) == NONE;
+}
+
+bool *rounding_foldable_as_it_stands(Arena *arena, const Analysis *analysis, bool is_promoted) {
+    return find_foldable(arena, analysis, find_copied_loops(arena, analysis, NULL),
+                         is_promoted ? all_true(arena, analysis->frame.objects.count) : NULL);
 }
 
 // These are asked for each object of each kernel, so they keep nothing in the caller's arena.

@@ -24,6 +24,10 @@ bool rounding_depends_on_promotion(const Analysis *analysis);
 // folds.
 bool rounding_is_portable(const Analysis *analysis);
 
+// For each register: whether ptxas may find it constant in some copy, though it is not one throughout.
+// `is_promoted` says whether the frame may be in registers.
+bool *rounding_foldable_as_it_stands(Arena *arena, const Analysis *analysis, bool is_promoted);
+
 // Each of the rest says why a change could alter a result. A zeroed Reason means that it cannot.
 
 // ptxas turns an unrounded a - b < 0 into a < b wherever it sees both. That differs if only the comparison

@@ -107,6 +107,12 @@ static Reason try_parameter(Selector *selector, int object) {
     return problem;
 }
 
+// All that the variant's largest block can launch with.
+static int most_registers(const Selector *selector) {
+    return occupancy_most_registers(arch_by_number(selector->legality->before->arch),
+                                    variant_needed_block(selector->legality, &selector->base.recipe), 1);
+}
+
 // How many are taken once the object has its own; 0 if the kernel cannot spare them.
 static int64_t registers_with(const Selector *selector, int object) {
     const Recipe *recipe = &selector->base.recipe;
@@ -114,6 +120,10 @@ static int64_t registers_with(const Selector *selector, int object) {
     int64_t registers = selector->registers_taken + selector->analysis->frame.objects.items[object].bytes /
                                                         (cell_bytes < 4 ? cell_bytes : 4);
     int limit = recipe->register_cap ? recipe->register_cap : register_limit(selector->legality->before);
+    // With constants, most of an array that is sized for the worst case is never read. ptxas shows if the
+    // rest fits.
+    if (recipe->constants && !selector->kernel->setbacks.limits_registers) return registers;
+    if (recipe->constants && !recipe->register_cap) limit = most_registers(selector);
     return registers + WORKING_REGISTERS > limit ? 0 : registers;
 }
 
@@ -348,9 +358,16 @@ static void finish_recipe(const Selector *selector, Variant *variant) {
     Recipe *recipe = &variant->recipe;
     recipe->id = arena_printf(selector->arena, "%d_%zu", analysis_function_index(selector->analysis),
                               selector->kernel->variants.count);
+    if (recipe->constants)
+        recipe->id = arena_printf(selector->arena, "%s_%d", recipe->id, selector->kernel->entry_number);
     // nvlink fails if a callee needs more registers than its caller's limit.
-    if (recipe_moves_anything(recipe) && !(before->provisional && ptx_makes_calls(function)))
-        recipe->register_limit = register_limit(before);
+    // With constants ptxas is left to choose, as it would be if they stood in the source.
+    bool is_limited =
+        recipe->constants ? selector->kernel->setbacks.limits_registers : recipe_moves_anything(recipe);
+    if (is_limited && !(before->provisional && ptx_makes_calls(function)))
+        recipe->register_limit = recipe->constants ? most_registers(selector) : register_limit(before);
+    if (before->register_cap > 0 && recipe->register_limit > before->register_cap)
+        recipe->register_limit = before->register_cap;
     if (recipe->slab_source == SLAB_FROM_RUNTIME) return;
     recipe->declared_warps = (estimator_known_block(&selector->estimator) + WARP_SIZE - 1) / WARP_SIZE;
     // Alone, the changed body has a smaller frame, which ptxas might promote and then fuse through.
@@ -385,12 +402,11 @@ static bool saves_work(const Selector *selector, const Variant *variant) {
 
 // A cap may cost occupancy, but not block size.
 static Reason apply_cap(const Selector *selector, int registers, Recipe *recipe) {
-    const Kernel *before = selector->legality->before;
     Reason problem = selector->options->must_be_portable
                          ? reason_of(REASON_NEEDS_KNOWN_GPU)
                          : noted(selector, legality_of_cap(selector->legality));
     if (problem.code) return problem;
-    int most = occupancy_most_registers(arch_by_number(before->arch), kernel_largest_block(before), 1);
+    int most = most_registers(selector);
     if (most <= 0) return reason_of(REASON_UNKNOWN_LARGEST_BLOCK);
     recipe->register_cap = registers < most ? registers : most;
     return problem;
@@ -451,7 +467,7 @@ static void select_as_asked(Selector *selector) {
     Variant variant = with_whole_arrays(selector);
     variant.is_planned = true;
     if (recipe_moves_anything(&variant.recipe) || variant.recipe.register_cap ||
-        variant.recipe.spills_to_shared)
+        variant.recipe.spills_to_shared || variant.recipe.constants)
         add_variant(selector, variant);
 }
 
@@ -470,21 +486,25 @@ void select_variants(Arena *arena, const OptimizeOptions *options, KernelVariant
     kernel->variants.count = 0;
     kernel->cap_declined = kernel->spilling_declined = reason_of(REASON_NONE);
     kernel->stays = ARENA_ARRAY(arena, Reason, count);
-    if (!count && !entry) return;
+    if ((!count && !entry) || kernel->constants_declined.code) return;
+    OptimizeOptions for_block = *options;
+    if (entry && entry->constants.block[0]) for_block.block_threads = constants_threads(&entry->constants);
     Arena scratch = {0};
-    Selector selector = {.arena = arena,
-                         .options = options,
-                         .kernel = kernel,
-                         .legality = &kernel->legality,
-                         .analysis = analysis,
-                         .estimator = estimator_start(&scratch, &kernel->legality, options),
-                         .is_forced = entry ? entry->arrays.count > 0 : options->is_forced,
-                         .base = {.recipe = {.moves = ARENA_ARRAY(arena, Move, count),
-                                             .object_count = (int)count,
-                                             .anchors_loads = kernel->setbacks.anchors_loads,
-                                             .slab_source = options->slab_source},
-                                  .reasons = ARENA_ARRAY(arena, Reason, count)},
-                         .promoted = ARENA_ARRAY(&scratch, bool, count)};
+    Selector selector = {
+        .arena = arena,
+        .options = options,
+        .kernel = kernel,
+        .legality = &kernel->legality,
+        .analysis = analysis,
+        .estimator = estimator_start(&scratch, &kernel->legality, &for_block),
+        .is_forced = entry ? entry->arrays.count > 0 : options->is_forced,
+        .base = {.recipe = {.moves = ARENA_ARRAY(arena, Move, count),
+                            .object_count = (int)count,
+                            .constants = kernel_is_specialised(kernel) ? &entry->constants : NULL,
+                            .anchors_loads = kernel->setbacks.anchors_loads,
+                            .slab_source = options->slab_source},
+                 .reasons = ARENA_ARRAY(arena, Reason, count)},
+        .promoted = ARENA_ARRAY(&scratch, bool, count)};
     selector.is_busy = find_busy_objects(&scratch, &selector);
     if (entry && entry->registers)
         kernel->cap_declined = apply_cap(&selector, entry->registers, &selector.base.recipe);

@@ -1,6 +1,7 @@
 #include "optimize/table_writer.h"
 
 #include "base/buffer.h"
+#include "base/vec.h"
 #include "gpu/arch.h"
 #include "runtime/variant_table.h"
 
@@ -25,8 +26,10 @@ static int32_t number_of(const json_t *object, const char *key, int32_t absent) 
 // The newest architecture comes first, as it is the likeliest to have been loaded.
 static int compare_rows(const void *left, const void *right) {
     const Row *a = left, *b = right;
-    int by_name = strcmp(a->name, b->name);
+    int by_name = strcmp(a->name, b->name),
+        by_constants = !text_of(a->variant, "constants") - !text_of(b->variant, "constants");
     return by_name              ? by_name
+           : by_constants       ? by_constants
            : a->arch != b->arch ? b->arch - a->arch
                                 : (a->order > b->order) - (a->order < b->order);
 }
@@ -37,6 +40,26 @@ static uint32_t add_data(Buffer *data, size_t start, const void *bytes, size_t s
     size_t offset = start + data->size;
     buffer_add(data, (Str){bytes, size});
     return (uint32_t)offset;
+}
+
+static void add_requirements(const json_t *variant, VariantRecord *record, Buffer *data, size_t start) {
+    const json_t *arguments = json_object_get(variant, "required_arguments");
+    for (size_t side = 0; side < COUNT_OF(record->required_block); side++)
+        record->required_block[side] =
+            (uint32_t)json_integer_value(json_array_get(json_object_get(variant, "required_block"), side));
+    record->required_arguments = add_data(data, start, "", 0);
+    record->required_argument_count = (uint32_t)json_array_size(arguments);
+    for (size_t i = 0; i < json_array_size(arguments); i++) {
+        const json_t *argument = json_array_get(arguments, i);
+        RequiredArgument required = {(uint16_t)number_of(argument, "position", 0),
+                                     (uint16_t)number_of(argument, "offset", 0),
+                                     (uint32_t)number_of(argument, "bytes", 0),
+                                     {0}};
+        uint64_t value = (uint64_t)json_integer_value(json_object_get(argument, "value"));
+        for (size_t byte = 0; byte < sizeof required.value; byte++)
+            required.value[byte] = (unsigned char)(value >> 8 * byte);
+        add_data(data, start, &required, sizeof required);
+    }
 }
 
 static VariantRecord record_of(const Row *row, Buffer *data, size_t start) {
@@ -62,6 +85,7 @@ static VariantRecord record_of(const Row *row, Buffer *data, size_t start) {
     for (size_t i = 0; i < record.relocation_count; i++)
         add_data(data, start, &(uint32_t){(uint32_t)json_integer_value(json_array_get(relocations, i))},
                  sizeof(uint32_t));
+    add_requirements(row->variant, &record, data, start);
     return record;
 }
 

@@ -1,6 +1,7 @@
 #include "optimize/variant.h"
 
 #include "binary/sass.h"
+#include "gpu/occupancy.h"
 
 const Variant *variant_moving(const KernelVariants *kernel, int object) {
     const Variant *with_prefix = NULL;
@@ -19,6 +20,12 @@ const Variant *variant_first(const KernelVariants *kernel) {
     return NULL;
 }
 
+int variant_needed_block(const Legality *legality, const Recipe *recipe) {
+    int largest = kernel_largest_block(legality->before),
+        threads = recipe->constants ? constants_threads(recipe->constants) : 0;
+    return threads && threads < largest ? threads : largest;
+}
+
 bool variant_is_portable(const KernelVariants *kernel, const Variant *variant) {
     // Both known faults of ptxas showed after inlining, and are looked for only in newer machine code.
     if (kernel->is_inlined && kernel->legality.before->arch < FIRST_WIDE_ARCH) return false;
@@ -34,6 +41,7 @@ Choice variant_as_choice(Arena *arena, const KernelVariants *kernel, const Varia
                      .carveout = -1,
                      .registers = recipe->register_cap,
                      .spills_to_shared = recipe->spills_to_shared};
+    if (recipe->constants) choice.constants = *recipe->constants;
     int count = recipe_moves_anything(recipe) ? recipe->object_count : 0;
     for (int object = 0; object < count; object++)
         VEC_PUSH(arena, &choice.arrays, recipe->moves[object].placement);

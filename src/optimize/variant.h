@@ -37,6 +37,7 @@ typedef struct {
 // What assembling has shown, for the next choice of a kernel's variants to allow for.
 typedef struct {
     bool anchors_loads;
+    bool limits_registers; // with constants: left to itself, ptxas took too many, or spilled
     Reason against_registers, against_spilling;
 } Setbacks;
 
@@ -45,22 +46,31 @@ typedef struct {
     Reason reason;
 } KeptCallee;
 
+// A kernel has one of these, and after it one more for each entry of the plan that has constants.
 typedef struct {
     const PtxFunction *original; // in the module as it was read
     Legality legality;           // of the kernel as it was prepared
     const Choice *entry;         // of the plan, or NULL
+    int entry_number;            // among the kernel's entries with constants, from 1
     bool is_inlined;
     VEC(KeptCallee) not_inlined; // those that hold or receive an array
     Setbacks setbacks;
     VEC(Variant) variants; // the likeliest first
     Reason *stays;         // for each object: why, if no variant moves it
-    Reason cap_declined, spilling_declined;
+    Reason cap_declined, spilling_declined, constants_declined;
     bool has_skipped; // see OptimizeOptions.skips_covered
 
     bool is_held_by_fusion; // something was declined because ptxas might fuse differently
     bool is_pinned;         // its variants fuse as this ptxas did, which another compiler may not
     Reason against_pinning;
 } KernelVariants;
+
+static inline bool kernel_is_specialised(const KernelVariants *kernel) {
+    return kernel->entry && choice_is_specialised(kernel->entry);
+}
+
+// The largest block that the variant must be able to take.
+int variant_needed_block(const Legality *legality, const Recipe *recipe);
 
 // The first variant that stands and that moves the object whole, or else its prefix; or NULL.
 const Variant *variant_moving(const KernelVariants *kernel, int object);

@@ -61,7 +61,7 @@ Reason verify_variant(const KernelVariants *kernel, const Variant *variant, cons
     if (!after) return (Reason){REASON_DID_NOT_ASSEMBLE, 0, "the kernel is missing"};
     ReasonCode fault = ptxas_fault_in(after->arch, cubin_function_code(&assembly->sections, variant->symbol));
     if (fault) return reason_of(fault);
-    if (kernel_largest_block(after) < kernel_largest_block(before))
+    if (kernel_largest_block(after) < variant_needed_block(legality, recipe))
         return reason_of(REASON_LOWERED_LARGEST_BLOCK);
     // The largest stack decides what the whole device reserves.
     if (after->stack_bytes > before->stack_bytes && after->stack_bytes > DEFAULT_STACK_BYTES)

@@ -24,6 +24,11 @@ static inline bool constants_any(const Constants *constants) {
     return constants->arguments.count || constants->block[0];
 }
 
+// 0 for any block.
+static inline int constants_threads(const Constants *constants) {
+    return constants->block[0] * constants->block[1] * constants->block[2];
+}
+
 // Keeps them in order.
 void constants_add(Arena *arena, Constants *constants, ConstantArgument argument);
 // The value that `bytes` bytes hold, as a negative number if their top bit is set and they are 4 or 8.

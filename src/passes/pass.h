@@ -11,7 +11,8 @@ typedef struct {
     const PtxFunction *original;
     const PtxFunction *function; // as the passes before have left it
     const Recipe *recipe;
-    const struct Pin *pins; // for pin_fusion: one for each statement
+    const struct Pin *pins;       // for pin_fusion: one for each statement
+    const unsigned char *shields; // for specialise: for each statement, a bit for each operand; or NULL
 } PassInput;
 
 // A zeroed one means that the pass had nothing to do.
@@ -25,7 +26,7 @@ typedef PassOutput Pass(const PassInput *input);
 
 // Each file says what its pass does, and why that is safe.
 Pass inline_calls, split_frame, to_table, parameter_in_place, unroll, to_registers, to_selects, add_slab,
-    to_shared, split_prefix, copy_shared, limit_registers, spill_to_shared, merge_bodies;
+    to_shared, split_prefix, divide_by_constants, copy_shared, limit_registers, spill_to_shared, merge_bodies;
 
 // The variable that split_frame gives to an object of the original's frame.
 Name object_variable(int object);

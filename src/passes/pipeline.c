@@ -18,6 +18,7 @@ static const struct {
     {"add_slab", add_slab},
     {"to_shared", to_shared},
     {"split_prefix", split_prefix},
+    {"divide_by_constants", divide_by_constants},
     {"copy_shared", copy_shared},
     {"limit_registers", limit_registers},
     {"spill_to_shared", spill_to_shared},

@@ -153,6 +153,7 @@ static const struct {
     [REASON_BOUND_NOT_WHOLE_WARPS] =
         {"bound-not-whole-warps",
          "ptxas sets aside too little memory when the launch bound is not a multiple of 32"},
+    [REASON_NOTHING_CONSTANT] = {"nothing-constant", "the kernel computes nothing from these values"},
     [REASON_INVALID_PTX] = {"invalid-ptx", "a pass wrote invalid PTX, which is a fault in kernfit ({})"},
     [REASON_DID_NOT_ASSEMBLE] = {"did-not-assemble", "the rewrite did not assemble ({})"},
     [REASON_CHANGED_ORIGINAL] = {"changed-original",

@@ -136,6 +136,9 @@ typedef enum {
     REASON_NEEDS_CUDA_13,
     REASON_BOUND_NOT_WHOLE_WARPS,
 
+    // A plan's constants are declined.
+    REASON_NOTHING_CONSTANT,
+
     // A variant was built, and dropped.
     REASON_INVALID_PTX,
     REASON_DID_NOT_ASSEMBLE,

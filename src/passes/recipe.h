@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "binary/placement.h"
 #include "gpu/arch.h"
+#include "passes/constants.h"
 
 // An object is cut into granules. Granule g of lane l is at (g * 32 + l) * lane_stride, so that lanes
 // never share a bank, whatever they index. A stride above the granule spends memory to save instructions.
@@ -32,7 +33,8 @@ typedef struct {
     const char *id; // tells this variant's module variables from those of others
     Move *moves;    // one for each object of the original's frame
     int object_count;
-    IntVec inlined_calls; // statements, in order
+    const Constants *constants; // that the kernel was given before its objects were placed; or NULL
+    IntVec inlined_calls;       // statements, in order
     // Stop ptxas from hoisting an unrolled loop's loads out of the loops around it, to save registers.
     bool anchors_loads;
     SlabSource slab_source;

@@ -43,10 +43,14 @@ static bool list_variants(Binding *binding) {
         count += (size_t)source->count;
     binding->variants = count ? calloc(count, sizeof(LoadedVariant)) : NULL;
     for (const Source *source = binding->kernel->sources; source && binding->variants; source = source->next)
-        for (int i = 0; i < source->count; i++)
-            if (source->records[i].arch <= binding->device.arch)
-                binding->variants[binding->variant_count++] =
-                    (LoadedVariant){.source = source, .record = &source->records[i]};
+        for (const VariantRecord *record = source->records; record < source->records + source->count;
+             record++) {
+            if (record->arch > binding->device.arch) continue;
+            LoadedVariant *variant = &binding->variants[binding->variant_count++];
+            *variant = (LoadedVariant){.source = source, .record = record};
+            if (record_is_specialised(record))
+                variant->requirement = requirements_add(&binding->requirements, source->table, record);
+        }
     return binding->variant_count > 0;
 }
 

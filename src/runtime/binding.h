@@ -2,11 +2,13 @@
 // The kernel's lock guards all of it.
 #pragma once
 #include "runtime/registry.h"
+#include "runtime/requirements.h"
 #include "runtime/timer.h"
 
 typedef struct {
     const Source *source;
     const VariantRecord *record;
+    RequirementSet requirement; // of a specialised variant
     bool is_looked_up;
     Handle function; // NULL if the loaded code does not have it
     int static_shared, largest_block;
@@ -28,6 +30,7 @@ typedef struct Binding {
     Device device;
     LoadedVariant *variants; // of every architecture and object
     int variant_count;
+    Requirements requirements;
     struct Shape *shapes;
     int shape_count;
     Timer timer;

@@ -120,13 +120,13 @@ static Decision decide(RegisteredKernel *kernel, const Call *call) {
     Decision original = {0}, decision = {.binding = binding_find(kernel)};
     if (!decision.binding) decision.binding = open_binding(kernel);
     if (!decision.binding) return original;
-    Shape *shape = shape_find(decision.binding, call->config);
+    Shape *shape = shape_find(decision.binding, call->config, call->arguments);
     if (shape && (shape->is_fixed ? shape->race.leader == ORIGINAL : race_skips(&shape->race)))
         return original;
     if (!original_accepts(decision.binding, call->config) || is_captured(call->stream)) return original;
     if (!shape) {
         int mode = driver_relax_capture();
-        shape = shape_open(decision.binding, call->config);
+        shape = shape_open(decision.binding, call->config, call->arguments);
         driver_restore_capture(mode);
         if (!shape) return original;
         decision.is_first = true;

@@ -18,16 +18,17 @@ static uint64_t block_count(const Config *config) {
     return (uint64_t)config->grid.x * config->grid.y * config->grid.z;
 }
 
-static ShapeKey key_of(const Config *config) {
-    return (ShapeKey){config->block, (unsigned)config->shared, 64 - __builtin_clzll(block_count(config))};
+static ShapeKey key_of(const Binding *binding, const Config *config, void **arguments) {
+    return (ShapeKey){config->block, (unsigned)config->shared, 64 - __builtin_clzll(block_count(config)),
+                      requirements_met(&binding->requirements, config->block, arguments)};
 }
 
-Shape *shape_find(Binding *binding, const Config *config) {
-    ShapeKey key = key_of(config);
+Shape *shape_find(Binding *binding, const Config *config, void **arguments) {
+    ShapeKey key = key_of(binding, config, arguments);
     for (Shape *shape = binding->shapes; shape; shape = shape->next)
         if (shape->key.block.x == key.block.x && shape->key.block.y == key.block.y &&
             shape->key.block.z == key.block.z && shape->key.shared == key.shared &&
-            shape->key.grid_scale == key.grid_scale)
+            shape->key.grid_scale == key.grid_scale && shape->key.met == key.met)
             return shape;
     return NULL;
 }
@@ -62,9 +63,13 @@ static int asked_carveout(const Binding *binding, const Shape *shape, const Vari
     return programs < 0 && is_planned_for(shape, record) ? record->planned_carveout : programs;
 }
 
+static bool has_its_values(const Shape *shape, const LoadedVariant *variant) {
+    return !record_is_specialised(variant->record) || shape->key.met & variant->requirement;
+}
+
 // Shared memory is laid out as: the system's reserve, static, the program's own dynamic bytes, the slab.
 static bool fit(Binding *binding, const Shape *shape, LoadedVariant *variant, Arm *arm) {
-    if (!binding_load(binding, variant)) return false;
+    if (!has_its_values(shape, variant) || !binding_load(binding, variant)) return false;
     uint64_t used = (uint64_t)variant->static_shared + shape->key.shared;
     uint64_t slab_bytes = (uint64_t)variant->record->slab_bytes * (uint64_t)warps_of(shape);
     uint64_t slab_offset = slab_start(used, slab_bytes);
@@ -79,7 +84,7 @@ static bool fit(Binding *binding, const Shape *shape, LoadedVariant *variant, Ar
 }
 
 static void explain_misfit(const Binding *binding, const Shape *shape, const LoadedVariant *variant) {
-    if (!variant->function) return;
+    if (!variant->function || !has_its_values(shape, variant)) return;
     long long needed = variant->static_shared + (long long)shape->key.shared +
                        (long long)variant->record->slab_bytes * warps_of(shape);
     if (shape->threads > variant->largest_block)
@@ -158,16 +163,27 @@ static void choose_first_arm(Binding *binding, Shape *shape) {
     }
 }
 
-Shape *shape_open(Binding *binding, const Config *config) {
+static void explain_mismatches(const Binding *binding, const Shape *shape, void **arguments) {
+    for (int i = 0; settings_get()->is_verbose && i < binding->requirements.count; i++) {
+        const Requirement *requirement = &binding->requirements.items[i];
+        if (!(shape->key.met >> i & 1U))
+            verbose_shape(shape, "cannot run %s: %s",
+                          table_text(requirement->table, requirement->record->symbol),
+                          requirement_mismatch(requirement, shape->key.block, arguments).text);
+    }
+}
+
+Shape *shape_open(Binding *binding, const Config *config, void **arguments) {
     Shape *shape = binding->shape_count < MOST_SHAPES ? malloc(sizeof *shape) : NULL;
     if (!shape) return NULL;
-    *shape = (Shape){.key = key_of(config),
+    *shape = (Shape){.key = key_of(binding, config, arguments),
                      .kernel = binding->kernel,
                      .threads = (int)(config->block.x * config->block.y * config->block.z),
                      .blocks = block_count(config),
                      .next = binding->shapes};
     binding->shapes = shape;
     binding->shape_count++;
+    explain_mismatches(binding, shape, arguments);
     race_start(&shape->race, LEAST_RISK);
     shape->has_all_arms = shape->is_fixed = choose_fixed_arm(binding, shape);
     if (!shape->is_fixed) choose_first_arm(binding, shape);
@@ -204,7 +220,8 @@ void shape_add_other_arms(Binding *binding, Shape *shape) {
         LoadedVariant *variant = &binding->variants[i];
         Arm arm;
         bool fits = fit(binding, shape, variant, &arm);
-        if (variant->function) note_other_block(binding->kernel, shape, variant->record);
+        if (variant->function && has_its_values(shape, variant))
+            note_other_block(binding->kernel, shape, variant->record);
         if (!fits) {
             explain_misfit(binding, shape, variant);
             continue;

@@ -6,6 +6,7 @@ typedef struct {
     Dim3 block;
     unsigned shared; // the program's own dynamic bytes
     int grid_scale;  // the bits of the number of blocks
+    RequirementSet met;
 } ShapeKey;
 
 // A variant as it is launched.
@@ -32,9 +33,9 @@ typedef struct Shape {
 } Shape;
 
 // NULL if there is none yet.
-Shape *shape_find(Binding *binding, const Config *config);
+Shape *shape_find(Binding *binding, const Config *config, void **arguments);
 // Does no more than the first launch needs. NULL if the kernel has too many shapes, or memory runs out.
-Shape *shape_open(Binding *binding, const Config *config);
+Shape *shape_open(Binding *binding, const Config *config, void **arguments);
 // Loads the other variants, which is best done while the first launch keeps the GPU busy.
 void shape_add_other_arms(Binding *binding, Shape *shape);
 

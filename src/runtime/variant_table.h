@@ -1,10 +1,18 @@
 // What the wrapper tells the runtime about one object's variants. It holds no pointer, so that the wrapper
 // can write it out as bytes. Both sides come from one build of kernfit, so it needs no version.
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { MOST_VARIANTS = 3, MOST_PARAMETERS = 256, NO_CARVEOUT = -1 };
+
+// Bytes of an argument that a specialised variant was built for. Tables are aligned only to 4.
+typedef struct {
+    uint16_t position, offset;
+    uint32_t bytes;
+    unsigned char value[8];
+} RequiredArgument;
 
 // One variant, for one architecture.
 typedef struct {
@@ -20,13 +28,17 @@ typedef struct {
     int32_t needs_cache; // it gathers from global memory, so a smaller carve-out may pay
     int32_t is_planned;  // by a plan or --place: it runs untimed
     int32_t planned_threads, planned_carveout; // the block that a plan is for, or 0 for any
+    // A specialised variant is wrong for any launch that lacks these.
+    uint32_t required_block[3];                           // zeros for any
+    uint32_t required_arguments, required_argument_count; // the offset of a list
     // A device link keeps one of a template's copies, perhaps not ours. For such a kernel, these describe
     // the original's machine code; else they are 0.
     uint32_t code_bytes, code_hash;
     uint32_t relocations, relocation_count; // the offset of a sorted list of where the link changes that code
 } VariantRecord;
 
-// Sorted by kernel, and then with the likeliest first. Offsets count from the table's start.
+// Sorted by kernel, and then with specialised variants and the likeliest first. Offsets count from the
+// table's start.
 typedef struct {
     uint32_t count;
     VariantRecord records[];
@@ -34,6 +46,10 @@ typedef struct {
 
 static inline const char *table_text(const VariantTable *table, uint32_t offset) {
     return (const char *)table + offset;
+}
+
+static inline bool record_is_specialised(const VariantRecord *record) {
+    return record->required_argument_count || record->required_block[0];
 }
 
 // Where the slab starts in a block's shared memory, of which `used` bytes are static or the launch's own.

@@ -19,6 +19,7 @@ Handle const streams[2] = {&(char){0}, &(char){0}};
 static struct Table {
     uint32_t count;
     VariantRecord records[MOST_RECORDS];
+    RequiredArgument required[MOST_RECORDS][2];
     char kernel[4], symbols[MOST_RECORDS][8];
 } table = {.kernel = "k"};
 
@@ -34,6 +35,16 @@ FakeFunction *add_variant(double time, VariantRecord record) {
     variant->parameter_count = record.slab_bytes ? 3 : 2;
     for (int i = 0; i < FAKE_CONTEXTS; i++) variant->time[i] = time;
     return variant;
+}
+
+FakeFunction *add_specialised_variant(Dim3 block, const RequiredArgument *required, uint32_t count) {
+    RequiredArgument *list = table.required[table.count];
+    for (uint32_t i = 0; i < count; i++) list[i] = required[i];
+    return add_variant(100, (VariantRecord){.is_planned = true,
+                                            .start_warps = 1,
+                                            .required_block = {block.x, block.y, block.z},
+                                            .required_arguments = (uint32_t)((char *)list - (char *)&table),
+                                            .required_argument_count = count});
 }
 
 FakeFunction *add_safe_variant(double time) {

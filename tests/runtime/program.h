@@ -16,6 +16,8 @@ extern Handle const streams[2];
 
 // `time` is in microseconds; the original's is 1,000. Variants must be added before the first launch.
 FakeFunction *add_variant(double time, VariantRecord record);
+// A plan's, for up to two arguments. A block of zeros stands for any.
+FakeFunction *add_specialised_variant(Dim3 block, const RequiredArgument *required, uint32_t count);
 // One that a first launch may take.
 FakeFunction *add_safe_variant(double time);
 void register_kernel(void);

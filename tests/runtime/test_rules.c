@@ -467,9 +467,89 @@ static void plan_holds_for_its_block(void **state) {
     assert_string_equal(messages_of(200), "");
 }
 
+static const RequiredArgument FIRST_IS_11 = {0, 0, 8, {11}}, SECOND_IS_22 = {1, 0, 4, {22}};
+
+static void a_specialised_variant_runs_only_with_its_values(void **state) {
+    (void)state;
+    const FakeFunction *both =
+        add_specialised_variant((Dim3){0}, (RequiredArgument[]){FIRST_IS_11, SECOND_IS_22}, 2);
+    const FakeFunction *member =
+        add_specialised_variant((Dim3){0}, &(RequiredArgument){1, 2, 2, {0xff, 0xff}}, 1);
+    uint64_t *first = arguments[0], *second = arguments[1];
+    for (int round = 0; round < 100; round++) {
+        *first = 11, *second = 22;
+        assert_ptr_equal(launch(1), both);
+        *second = 22 | UINT64_C(1) << 32; // beyond the bytes that count
+        assert_ptr_equal(launch(1), both);
+        *first = 11 | UINT64_C(1) << 63;
+        assert_ptr_equal(launch(1), original);
+        *first = 11, *second = 23;
+        assert_ptr_equal(launch(1), original);
+        *second = 0xffff0000 | (unsigned)round;
+        assert_ptr_equal(launch(1), member);
+        *second = 0x7fff0000;
+        assert_ptr_equal(launch(1), original);
+    }
+}
+
+static void a_specialised_variant_runs_only_with_its_block(void **state) {
+    (void)state;
+    const FakeFunction *variant = add_specialised_variant((Dim3){16, 4, 2}, NULL, 0);
+    static const Dim3 others[] = {{128, 1, 1}, {4, 16, 2}, {16, 8, 1}, {16, 4, 1}, {16, 2, 2}, {8, 4, 2}};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        config.block = others[i];
+        assert_ptr_equal(launch(20), original);
+        config.block = (Dim3){16, 4, 2};
+        assert_ptr_equal(launch(20), variant);
+    }
+}
+
+static void a_launch_that_misses_gets_the_other_variants_and_is_told_why(void **state) {
+    (void)state;
+    setenv("KERNFIT_VERBOSE", "1", 1);
+    const FakeFunction *specialised = add_specialised_variant((Dim3){128, 1, 1}, &SECOND_IS_22, 1);
+    const FakeFunction *ordinary = add_safe_variant(300);
+    assert_has(messages_of(1), "runs variant v1");
+    assert_ptr_equal(fake.last.function, specialised);
+    long before = specialised->launches;
+    *(uint64_t *)arguments[1] = UINT32_MAX;
+    assert_has(messages_of(500), "cannot run k__v1: it is for arg1=22, and this launch has -1\n");
+    assert_true(ordinary->launches > 450);
+    *(uint64_t *)arguments[1] = 22;
+    config.block.y = 2;
+    assert_has(messages_of(500), "it is for blockdim=128x1x1, and this launch has 128x2x1\n");
+    assert_int_equal(specialised->launches, before);
+}
+
+static void force_never_takes_a_variant_for_other_values(void **state) {
+    (void)state;
+    setenv("KERNFIT_FORCE", "1", 1);
+    const FakeFunction *specialised = add_specialised_variant((Dim3){0}, &FIRST_IS_11, 1);
+    const FakeFunction *ordinary = add_safe_variant(300);
+    assert_ptr_equal(launch(1), specialised);
+    *(uint64_t *)arguments[0] = 12;
+    assert_ptr_equal(launch(1), ordinary);
+}
+
+static void a_launch_without_arguments_meets_no_requirement(void **state) {
+    (void)state;
+    const FakeFunction *specialised = add_specialised_variant((Dim3){0}, &FIRST_IS_11, 1);
+    register_kernel();
+    original->parameter_count = 0; // so that the fake reads none
+    intercept_launch(cudaLaunchKernel, 0, &host_function, config.grid, config.block, NULL, 0, NULL);
+    intercept_launch(cudaLaunchKernel, 0, &host_function, config.grid, config.block, (void *[2]){0}, 0, NULL);
+    assert_int_equal(original->launches, 2);
+    assert_int_equal(specialised->launches, 0);
+}
+
 int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_launch_at_once),
+        cmocka_unit_test(a_specialised_variant_runs_only_with_its_values),
+        cmocka_unit_test(a_specialised_variant_runs_only_with_its_block),
+        cmocka_unit_test(a_launch_that_misses_gets_the_other_variants_and_is_told_why),
+        cmocka_unit_test(force_never_takes_a_variant_for_other_values),
+        cmocka_unit_test(a_launch_without_arguments_meets_no_requirement),
         cmocka_unit_test(each_device_has_its_own_verdict),
         cmocka_unit_test(each_shape_has_its_own_verdict),
         cmocka_unit_test(device_reset_ends_all_handles),
