@@ -127,36 +127,54 @@ static bool agree_on_flushing(const PtxStatement *product, const PtxStatement *s
            ptx_type(product, 0).bytes == ptx_type(sum, 0).bytes;
 }
 
-static ReasonCode read_fused_sum(Reader *reader, int sum) {
+static void note_doubt(Reader *reader, ReasonCode code, int statement) {
+    if (!reader->doubt.code) reader->doubt = reason_at(reader->analysis, code, statement);
+}
+
+static void set_pin(Reader *reader, int sum, Pin pin) {
+    reader->pins[sum] = pin;
+    if (pin.action == PIN_FUSE) reader->pins[pin.product].action = PIN_FACTOR;
+}
+
+// False if neither operand is a product that can be inside the sum.
+static bool read_fused_sum(Reader *reader, int sum) {
     const Analysis *analysis = reader->analysis;
     Source sources[] = {fusion_source_of(analysis, sum, 1), fusion_source_of(analysis, sum, 2)};
     bool vanished[] = {is_vanished_product(reader, sources[0].statement),
                        is_vanished_product(reader, sources[1].statement)};
-    if (vanished[0] && vanished[1]) return REASON_PRODUCT_UNCLEAR;
+    if (vanished[0] && vanished[1]) note_doubt(reader, REASON_PRODUCT_UNCLEAR, sum);
     bool has_product = vanished[0] || vanished[1];
+    Pin guess = {0};
     for (int side = 0; side < 2; side++) {
         Pin pin = {has_product ? PIN_FUSE : PIN_LEAVE, sources[side].statement, side + 1,
                    sources[side].is_negated};
         if (!(has_product ? vanished[side] : is_private_quotient(reader, pin.product, sum)) ||
-            !agree_on_flushing(analysis_statement(analysis, pin.product),
-                               analysis_statement(analysis, sum)) ||
-            !addends_agree(reader, sum, pin.product, sources[1 - side].statement))
+            !agree_on_flushing(analysis_statement(analysis, pin.product), analysis_statement(analysis, sum)))
             continue;
-        if (may_fold_unseen(reader, sum, &pin)) return REASON_FUSED_UNEVENLY;
-        reader->pins[sum] = pin;
-        if (has_product) reader->pins[pin.product].action = PIN_FACTOR;
-        return REASON_NONE;
+        if (addends_agree(reader, sum, pin.product, sources[1 - side].statement)) {
+            if (may_fold_unseen(reader, sum, &pin)) note_doubt(reader, REASON_FUSED_UNEVENLY, sum);
+            set_pin(reader, sum, pin);
+            return true;
+        }
+        if (!guess.operand) guess = pin;
     }
-    return REASON_PRODUCT_UNCLEAR;
+    note_doubt(reader, REASON_PRODUCT_UNCLEAR, sum);
+    set_pin(reader, sum, guess);
+    return guess.operand;
 }
 
 static ReasonCode read_sum(Reader *reader, int sum) {
     const Record *record = &reader->records[sum];
-    for (int position = 1; position <= 2 && !copies_of(record); position++)
-        if (is_vanished_product(reader, fusion_source_of(reader->analysis, sum, position).statement))
-            return REASON_SUM_VANISHED;
+    for (int position = 1; position <= 2 && !copies_of(record); position++) {
+        if (!is_vanished_product(reader, fusion_source_of(reader->analysis, sum, position).statement))
+            continue;
+        // Most likely it shares the FMA of an equal sum.
+        note_doubt(reader, REASON_SUM_VANISHED, sum);
+        return read_fused_sum(reader, sum) ? REASON_NONE : REASON_SUM_VANISHED;
+    }
     if (!record->made[SASS_FMA]) return REASON_NONE;
-    return record->made[SASS_FMA] < copies_of(record) ? REASON_FUSED_UNEVENLY : read_fused_sum(reader, sum);
+    if (record->made[SASS_FMA] < copies_of(record)) return REASON_FUSED_UNEVENLY;
+    return read_fused_sum(reader, sum) ? REASON_NONE : REASON_PRODUCT_UNCLEAR;
 }
 
 // Whether all that reads the result of `definition`, which holds `product`, is sums that are fused with it.
@@ -197,15 +215,25 @@ static Reason read_statements(Reader *reader) {
     for (int i = 0; i < count; i++)
         if (is_vanished_product(reader, i) && cfg_is_reachable(&analysis->cfg, i) &&
             !is_accounted_for(reader, i))
-            return reason_at(analysis, REASON_PRODUCT_VANISHED, i);
+            note_doubt(reader, REASON_PRODUCT_VANISHED, i);
     return reason_of(REASON_NONE);
 }
 
-Reason fusion_read(const Analysis *analysis, const TaggedKernel *tagged, Pin *pins) {
-    if (tagged->refusal.code) return tagged->refusal;
+static bool leaves_a_sum_unrounded(const Reader *reader) {
+    for (size_t i = 0; i < reader->analysis->function->statements.count; i++)
+        if (reader->pins[i].action == PIN_LEAVE) return true;
+    return false;
+}
+
+FusionReading fusion_read(const Analysis *analysis, const TaggedKernel *tagged, Pin *pins) {
+    if (tagged->refusal.code) return (FusionReading){.refusal = tagged->refusal};
     Arena scratch = {0};
-    Reader reader = {analysis, ARENA_ARRAY(&scratch, Record, analysis->function->statements.count),
-                     ARENA_ARRAY(&scratch, unsigned char, analysis->function->registers.count), pins, NULL};
+    Reader reader = {analysis,
+                     ARENA_ARRAY(&scratch, Record, analysis->function->statements.count),
+                     ARENA_ARRAY(&scratch, unsigned char, analysis->function->registers.count),
+                     pins,
+                     NULL,
+                     {0}};
     Pairs pairs = pairs_find(&scratch, analysis, PAIRS_ANY_MULTIPLY);
     VEC_EACH (pair, &pairs.list) {
         VEC_PUSH(&scratch, &reader.records[pair->sum].products, pair->product);
@@ -215,7 +243,9 @@ Reason fusion_read(const Analysis *analysis, const TaggedKernel *tagged, Pin *pi
     Reason problem = pairs.overflow == NONE ? count_instructions(&scratch, &reader, tagged)
                                             : reason_at(analysis, REASON_PRODUCT_UNCLEAR, pairs.overflow);
     if (!problem.code) problem = read_statements(&reader);
-    if (!problem.code) problem = fusion_find_hidden_copy(&scratch, &reader);
+    if (!problem.code && !reader.doubt.code) reader.doubt = fusion_find_hidden_copy(&scratch, &reader);
+    // Only pins that leave ptxas no choice can be proved.
+    if (!problem.code && leaves_a_sum_unrounded(&reader)) problem = reader.doubt;
     arena_free(&scratch);
-    return problem;
+    return (FusionReading){problem, reader.doubt};
 }

@@ -21,6 +21,7 @@ typedef struct {
     unsigned char *constants; // for each register
     Pin *pins;
     bool *may_vanish; // for each loop: ptxas may unroll it fully, or one around it
+    Reason doubt;     // the first
 } Reader;
 
 // The statement whose result an operand holds, apart from its sign.

@@ -5,6 +5,8 @@
 #include "optimize/select.h"
 #include "optimize/specialising.h"
 #include "passes/pipeline.h"
+#include "ptx/parse.h"
+#include "ptx/print.h"
 
 static bool is_held_back(const OptimizeOptions *options, const KernelVariants *kernel) {
     if (kernel_is_specialised(kernel))
@@ -20,8 +22,9 @@ static bool is_held_back(const OptimizeOptions *options, const KernelVariants *k
     return trial.is_held_by_fusion;
 }
 
-const TaggedKernel **pinning_ask_ptxas(Arena *arena, const Ptxas *ptxas, const char *stem,
-                                       Optimized *optimized) {
+// Has an entry for each kernel, which is NULL unless pinning could give it another variant.
+static const TaggedKernel **ask_ptxas(Arena *arena, const Ptxas *ptxas, const char *stem,
+                                      Optimized *optimized) {
     const TaggedKernel **tagged = ARENA_ARRAY(arena, const TaggedKernel *, optimized->kernels.count);
     IntVec places = {0}, functions = {0};
     VEC_EACH (kernel, &optimized->kernels) {
@@ -38,31 +41,71 @@ const TaggedKernel **pinning_ask_ptxas(Arena *arena, const Ptxas *ptxas, const c
     return tagged;
 }
 
-static Reason write_pins(Arena *arena, const Analysis *original, const TaggedKernel *tagged, Clone *clone) {
+static FusionReading write_pins(Arena *arena, const Analysis *original, const TaggedKernel *tagged,
+                                Clone *clone) {
     Arena scratch = {0};
     Pin *pins = ARENA_ARRAY(&scratch, Pin, original->function->statements.count);
-    Reason problem = fusion_read(original, tagged, pins);
+    FusionReading reading = fusion_read(original, tagged, pins);
     PassInput input = {.module = original->module,
                        .original = original->function,
                        .recipe = &(Recipe){.id = "all"},
                        .pins = pins};
     bool has_changed = false;
-    if (!problem.code) problem = run_pass(arena, input, pin_fusion, "pin_fusion", 0, clone, &has_changed);
-    if (!problem.code) {
+    if (!reading.refusal.code)
+        reading.refusal = run_pass(arena, input, pin_fusion, "pin_fusion", 0, clone, &has_changed);
+    if (!reading.refusal.code) {
         Analysis pinned;
         ptx_analyse(&scratch, original->module, &clone->function, &pinned);
         // Its line would be the clone's.
-        problem = reason_of(rounding_hazard_once_pinned(&pinned).code);
+        reading.refusal = reason_of(rounding_hazard_once_pinned(&pinned).code);
     }
     arena_free(&scratch);
-    return problem;
+    return reading;
 }
 
-bool pinning_apply(Arena *arena, KernelVariants *kernel, const TaggedKernel *tagged, Clone *clone) {
-    if (!tagged) return false;
-    Clone pinned = *clone;
-    kernel->against_pinning = write_pins(arena, kernel->legality.analysis, tagged, &pinned);
-    kernel->is_pinned = !kernel->against_pinning.code;
-    if (kernel->is_pinned) *clone = pinned;
-    return kernel->is_pinned;
+// Pinned PTX can be rounded in one way only. So if ptxas makes the original's machine code of it, byte for
+// byte, that is how the original rounds. `guesses` are indexes of kernels.
+static void prove_guesses(const Ptxas *ptxas, const char *stem, Optimized *optimized, const Clone **pinned,
+                          const IntVec *guesses) {
+    Arena scratch = {0};
+    Str *replacements = ARENA_ARRAY(&scratch, Str, optimized->module->functions.count);
+    VEC_EACH (index, guesses)
+        replacements[analysis_function_index(optimized->kernels.items[*index].legality.analysis)] =
+            pinned[*index]->text;
+    Buffer text = {0};
+    ptx_print(&text, optimized->module, replacements);
+    Assembly after;
+    if (assembly_make(&scratch, ptxas, ptx_bare(buffer_finish(&text, &scratch)),
+                      arena_printf(&scratch, "%s.pinned", stem), &after)) {
+        VEC_EACH (index, guesses) {
+            KernelVariants *kernel = &optimized->kernels.items[*index];
+            if (cubin_function_is_same(&optimized->before->sections, &after.sections,
+                                       kernel->legality.before->mangled))
+                kernel->against_pinning = reason_of(REASON_NONE);
+        }
+    }
+    arena_free(&scratch);
+}
+
+const Clone **pin_kernels(Arena *arena, const Ptxas *ptxas, const char *stem, Optimized *optimized) {
+    const TaggedKernel **tagged = ask_ptxas(arena, ptxas, stem, optimized);
+    const Clone **pinned = ARENA_ARRAY(arena, const Clone *, optimized->kernels.count);
+    IntVec guesses = {0};
+    for (int i = 0; i < (int)optimized->kernels.count; i++) {
+        if (!tagged[i]) continue;
+        KernelVariants *kernel = &optimized->kernels.items[i];
+        Clone *clone = ARENA_NEW(arena, Clone);
+        *clone = clone_kernel(kernel->original);
+        FusionReading reading = write_pins(arena, kernel->legality.analysis, tagged[i], clone);
+        kernel->against_pinning = reading.refusal.code ? reading.refusal : reading.doubt;
+        if (reading.doubt.code && !reading.refusal.code) VEC_PUSH(arena, &guesses, i);
+        pinned[i] = clone;
+    }
+    if (guesses.count) prove_guesses(ptxas, stem, optimized, pinned, &guesses);
+    for (size_t i = 0; i < optimized->kernels.count; i++) {
+        KernelVariants *kernel = &optimized->kernels.items[i];
+        kernel->is_pinned = pinned[i] && !kernel->against_pinning.code;
+        if (!kernel->is_pinned) pinned[i] = NULL;
+    }
+    return pinned;
 }

@@ -48,11 +48,12 @@ static void adopt_constants(Arena *arena, PtxModule *module, const OptimizeOptio
 }
 
 void prepare_kernels(Arena *arena, const Ptxas *ptxas, const char *stem, Optimized *optimized) {
-    const TaggedKernel **tagged = pinning_ask_ptxas(arena, ptxas, stem, optimized);
+    const Clone **pinned = pin_kernels(arena, ptxas, stem, optimized);
     PtxModule *common = NULL;
     VEC_EACH (kernel, &optimized->kernels) {
-        Clone clone = clone_kernel(kernel->original);
-        bool has_changed = pinning_apply(arena, kernel, tagged[kernel - optimized->kernels.items], &clone);
+        bool has_changed = kernel->is_pinned;
+        Clone clone =
+            has_changed ? *pinned[kernel - optimized->kernels.items] : clone_kernel(kernel->original);
         bool has_inlined = inline_callees(arena, kernel, &clone);
         bool is_specialised = kernel_is_specialised(kernel);
         if (!has_changed && !has_inlined && !is_specialised) continue;

@@ -1,6 +1,5 @@
 #include "optimize/tags.h"
 
-#include "base/file.h"
 #include "binary/line_table.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
@@ -43,18 +42,12 @@ static Str tag_module(Arena *arena, const PtxModule *module, const IntVec *kerne
 }
 
 static bool assemble_tagged(Arena *arena, const Ptxas *ptxas, Str ptx, const char *stem, Assembly *tagged) {
-    const char *ptx_path = arena_printf(arena, "%s.tags.ptx", stem),
-               *cubin_path = arena_printf(arena, "%s.tags.cubin", stem);
     Ptxas with_lines = {.path = ptxas->path};
     VEC_EACH (flag, &ptxas->flags)
         if (!str_in(str_of(*flag), "-lineinfo --generate-line-info"))
             VEC_PUSH(arena, &with_lines.flags, *flag);
     VEC_PUSH(arena, &with_lines.flags, "-lineinfo");
-    Cubin cubin;
-    Error ignored;
-    return file_write(ptx_path, ptx, &ignored) &&
-           ptxas_assemble(arena, &with_lines, ptx_path, cubin_path, &cubin, &ignored) &&
-           assembly_open(arena, cubin_path, &cubin, tagged, &ignored);
+    return assembly_make(arena, &with_lines, ptx, arena_printf(arena, "%s.tags", stem), tagged);
 }
 
 // For each instruction of the section, its statement or NONE.

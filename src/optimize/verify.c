@@ -13,6 +13,16 @@ bool assembly_open(Arena *arena, const char *path, const Cubin *cubin, Assembly 
            cubin_sections_read(arena, bytes, &assembly->sections, error);
 }
 
+bool assembly_make(Arena *arena, const Ptxas *ptxas, Str ptx, const char *stem, Assembly *assembly) {
+    const char *ptx_path = arena_printf(arena, "%s.ptx", stem),
+               *cubin_path = arena_printf(arena, "%s.cubin", stem);
+    Cubin cubin;
+    Error ignored;
+    return file_write(ptx_path, ptx, &ignored) &&
+           ptxas_assemble(arena, ptxas, ptx_path, cubin_path, &cubin, &ignored) &&
+           assembly_open(arena, cubin_path, &cubin, assembly, &ignored);
+}
+
 const Kernel *assembly_kernel(const Assembly *assembly, const char *symbol) {
     int index = map_get(&assembly->kernel_index, str_of(symbol));
     return index == NONE ? NULL : &assembly->cubin.kernels.items[index];

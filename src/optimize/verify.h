@@ -3,6 +3,7 @@
 #include "binary/cubin.h"
 #include "binary/cubin_sections.h"
 #include "optimize/variant.h"
+#include "toolchain/assemble.h"
 
 typedef struct {
     Cubin cubin;
@@ -12,6 +13,8 @@ typedef struct {
 
 // `cubin` is what was read from the file, with the spills of its log.
 bool assembly_open(Arena *arena, const char *path, const Cubin *cubin, Assembly *assembly, Error *error);
+// Through `stem`.ptx and `stem`.cubin. False on any failure.
+bool assembly_make(Arena *arena, const Ptxas *ptxas, Str ptx, const char *stem, Assembly *assembly);
 // NULL if there is no such kernel.
 const Kernel *assembly_kernel(const Assembly *assembly, const char *symbol);
 

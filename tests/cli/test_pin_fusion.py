@@ -63,6 +63,13 @@ def test_a_first_iteration_that_ptxas_folds_is_declined(build):
     assert reasons(kernels) == {"constant": "fused-unevenly", "loaded": "asked-to-move"}
 
 
+def test_a_guess_is_taken_if_it_assembles_to_the_originals_code(build):
+    # All three operands may be constants, but ptxas has no copy of the loop's body that it could fold.
+    loop = ('} { asm("{ .reg .f32 y; .reg .pred p; mov.f32 %0, 0f3e99999a; L: mul.f32 y, %0, %0;"'
+            '"sub.f32 %0, y, 0f3db851ec; setp.lt.f32 p, %0, %1; @p bra L; }" : "=&f"(y) : "f"(x)); x = y;')
+    assert reasons(build(kernel("k", loop))) == {"k": "asked-to-move"}
+
+
 def test_nothing_is_pinned_without_a_line_table(build):
     assert reasons(build(kernel("k"), "-Xptxas", "-suppress-debug-info")) != {"k": "asked-to-move"}
 

@@ -40,8 +40,10 @@ static const char *pin(Fixture *fixture, const char *body, const char *code) {
     const PtxFunction *function = fixture->analysis.function;
     Pin *pins = ARENA_ARRAY(arena, Pin, function->statements.count);
     Reason problem = fusion_obstacle(&fixture->analysis);
-    if (!problem.code) problem = fusion_read(&fixture->analysis, &tagged, pins);
     if (problem.code) return reason_name(problem.code);
+    FusionReading reading = fusion_read(&fixture->analysis, &tagged, pins);
+    if (reading.refusal.code) return reason_name(reading.refusal.code);
+    if (reading.doubt.code) return arena_printf(arena, "guess: %s", reason_name(reading.doubt.code));
     Str pinned = pin_fusion(&(PassInput){.arena = arena, .function = function, .pins = pins}).text;
     pinned = text_replace_all(arena, pinned, "%kernfit_pin_b32_", "s");
     return text_replace_all(arena, pinned, "\n\t", " ").data;
@@ -51,6 +53,12 @@ static void expect(const char *body, const char *code, const char *part) {
     Fixture fixture;
     const char *result = pin(&fixture, body, code);
     if (!strstr(result, part)) fail_msg("%s\nlacks: %s", result, part);
+    arena_free(&fixture.arena);
+}
+
+static void expect_no_guess(const char *body, const char *code) {
+    Fixture fixture;
+    assert_string_equal(pin(&fixture, body, code), "product-unclear");
     arena_free(&fixture.arena);
 }
 
@@ -78,6 +86,7 @@ static void leaves_only_a_private_quotient_unrounded(void **state) {
 #define QUOTIENT "div.approx.f32 %r5, %r1, %r2; add.f32 %r6, %r5, %r3;"
     expect(QUOTIENT, "F6", "add.f32 %r6");
     expect(QUOTIENT, "M5 A6", "add.rn.f32 %r6");
+    expect_no_guess(QUOTIENT "mul.f32 %r7, %r1, %r2; mul.f32 %r8, %r3, %r4; add.f32 %r9, %r7, %r8;", "F6 F9");
     expect(QUOTIENT "add.f32 %r7, %r5, %r4;", "F6 F7", "product-unclear");
 }
 
