@@ -58,6 +58,7 @@ set_target_properties(kernfit PROPERTIES KERNFIT_PROGRAM "${PROJECT_BINARY_DIR}/
 add_executable(kernfit::kernfit ALIAS kernfit)
 
 add_subdirectory(src/runtime/inject)
+add_subdirectory(src/runtime/jit)
 
 kernfit_list_commands(${cli_sources})
 file(GLOB embedded_files LIST_DIRECTORIES false CONFIGURE_DEPENDS src/runtime/glue.cuh src/commands/*/assets/*)

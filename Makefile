@@ -59,6 +59,7 @@ bench: all
 	bench/growth.py --kernfit "$(BUILD)/kernfit"
 	bench/why_growth.py --kernfit "$(BUILD)/kernfit"
 	bench/run_overhead.py --kernfit "$(BUILD)/kernfit"
+	bench/jit.py --kernfit "$(BUILD)/kernfit"
 
 lint: all
 	@scripts/install-packages lint

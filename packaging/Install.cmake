@@ -8,7 +8,7 @@ set_target_properties(kernfit PROPERTIES INSTALL_RPATH "$ORIGIN/../${library_fol
                                          BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_options(kernfit PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS kernfit EXPORT kernfit-targets DESTINATION bin)
-install(TARGETS kernfit-inject DESTINATION "${library_folder}")
+install(TARGETS kernfit-inject kernfit-jit DESTINATION "${library_folder}")
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file("${generated_dir}/kernfit-config-version.cmake"

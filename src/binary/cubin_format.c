@@ -69,3 +69,11 @@ void cubin_read_target(const ElfView *elf, Cubin *cubin) {
     read_tool_note(section_named(elf, ".note.nv.tkinfo"), cubin);
     read_compatibility(section_named(elf, ".nv.compat"), cubin);
 }
+
+Str cubin_assembler_options(const ElfView *elf) {
+    for (Str rest = section_named(elf, ".note.nv.tkinfo"); rest.size;) {
+        Str text = str_split(&rest, '\0');
+        if (str_contains(text, "-arch sm_")) return str_trim(text);
+    }
+    return (Str){0};
+}

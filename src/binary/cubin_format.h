@@ -36,3 +36,6 @@ bool cubin_has_old_abi(const ElfView *elf);
 
 // Fills in the architecture, the toolkit and whether the code is linked.
 void cubin_read_target(const ElfView *elf, Cubin *cubin);
+
+// "-arch sm_90a -m 64"; empty if the cubin does not say.
+Str cubin_assembler_options(const ElfView *elf);

@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "cli/command.h"
+#include "commands/jit/optimizer.h"
 #include "commands/nvcc/cache.h"
 #include "commands/nvcc/shim.h"
+#include "runtime/jit/protocol.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -100,6 +102,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     if (argc > 0 && shim_is_called(argv[0])) return shim_run(argc, argv);
+    if (argc > 0 && strcmp(argv[0], JIT_OPTIMIZER) == 0) return jit_optimizer_run(argc, argv);
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     note("cannot write the output: %s", strerror(errno));

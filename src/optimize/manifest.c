@@ -270,6 +270,24 @@ void manifest_add_kernels(Arena *arena, const Optimized *optimized, json_t *kern
             json_array_append_new(kernels, describe_kernel(arena, optimized, kernel));
 }
 
+void manifest_add_untouched(Arena *arena, const Kernel *kernel, Reason reason, json_t *kernels) {
+    json_t *entry = json_object(), *stack = json_object();
+    json_set_text(entry, "name", demangle(arena, kernel->mangled));
+    json_set_text(entry, "mangled", kernel->mangled);
+    json_set_text(entry, "arch", arch_name(kernel->arch, kernel->arch_suffix).text);
+    json_set_figure(entry, "bodies", 1);
+    json_set_figure(entry, "original_registers", kernel->registers);
+    json_set_figure(entry, "original_frame_bytes", kernel->frame_bytes);
+    json_set_figure(stack, "bytes", kernel->stack_bytes > 0 ? kernel->stack_bytes : kernel->frame_bytes);
+    json_set_text(stack, "placement", placement_name(PLACE_LOCAL));
+    json_set_text(stack, "reason", reason_text(arena, reason));
+    json_set_text(stack, "reason_code", reason_name(reason.code));
+    set_place(stack, (SourceLine){0});
+    json_array_append_new(json_set_array(entry, "objects"), stack);
+    json_set_array(entry, "variants");
+    json_array_append_new(kernels, entry);
+}
+
 static json_t *describe_candidate(Arena *arena, const Argument *argument) {
     ConstantArgument named = argument_as_constant(argument);
     json_t *entry = json_object();

@@ -10,3 +10,6 @@ void manifest_add_kernels(Arena *arena, const Optimized *optimized, json_t *kern
 
 // Gives each of those entries the constants that a plan could ask for. They do not go into the object.
 void manifest_add_candidates(const PtxModule *module, json_t *kernels);
+
+// Appends a shorter entry, for a kernel that was not looked into. Its whole stack counts as one object.
+void manifest_add_untouched(Arena *arena, const Kernel *kernel, Reason reason, json_t *kernels);

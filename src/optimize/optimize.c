@@ -136,6 +136,11 @@ static void explain_drop(KernelVariants *kernel, const Variant *variant) {
     if (variant->recipe.constants) kernel->constants_declined = variant->verdict;
 }
 
+void variant_withdraw(KernelVariants *kernel, Variant *variant, Reason reason) {
+    variant->verdict = reason;
+    if (reason.code) explain_drop(kernel, variant);
+}
+
 static void choose_and_build(Arena *arena, const Optimized *optimized, KernelVariants *kernel);
 
 // Acts on the verdicts that the kernel's variants have.

@@ -16,7 +16,11 @@ typedef struct {
 bool optimize(Arena *arena, const Ptxas *ptxas, const PtxModule *module, const Assembly *before,
               const OptimizeOptions *options, const char *stem, Optimized *result, Error *error);
 
-// The same without ptxas, as if it kept every frame and used few registers. For looking at only.
+// Drops a variant that stood, unless the reason is zeroed. Its code stays in the cubin, and no manifest names
+// it.
+void variant_withdraw(KernelVariants *kernel, Variant *variant, Reason reason);
+
+// As optimize, but without ptxas, as if it kept every frame and used few registers. For looking at only.
 void optimize_preview(Arena *arena, const PtxModule *module, int arch, const OptimizeOptions *options,
                       Optimized *result);
 

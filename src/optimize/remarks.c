@@ -19,7 +19,7 @@ static void remark_on_default_target(Arena *arena, const json_t *kernel) {
     int arch = 0;
     const json_t *first = json_array_get(json_object_get(kernel, "variants"), 0);
     arch_parse_name(str_of(text_at(arena, kernel, "arch")), &arch, NULL);
-    if (first && !json_is_true(json_object_get(first, "in_ptx")) && arch < FIRST_CHOSEN_ARCH)
+    if (first && json_is_false(json_object_get(first, "in_ptx")) && arch < FIRST_CHOSEN_ARCH)
         note("%s (sm_%d): newer GPUs get no variant, as the driver's compiler could round it differently; "
              "name yours with -arch",
              text_at(arena, kernel, "name"), arch);

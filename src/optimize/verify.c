@@ -4,13 +4,16 @@
 #include "gpu/occupancy.h"
 #include "optimize/ptxas_faults.h"
 
-bool assembly_open(Arena *arena, const char *path, const Cubin *cubin, Assembly *assembly, Error *error) {
-    Str bytes;
+bool assembly_from_bytes(Arena *arena, Str bytes, const Cubin *cubin, Assembly *assembly, Error *error) {
     *assembly = (Assembly){.cubin = *cubin};
     for (size_t i = 0; i < cubin->kernels.count; i++)
         map_put(arena, &assembly->kernel_index, str_of(cubin->kernels.items[i].mangled), (int)i);
-    return file_read(arena, path, &bytes, error) &&
-           cubin_sections_read(arena, bytes, &assembly->sections, error);
+    return cubin_sections_read(arena, bytes, &assembly->sections, error);
+}
+
+bool assembly_open(Arena *arena, const char *path, const Cubin *cubin, Assembly *assembly, Error *error) {
+    Str bytes;
+    return file_read(arena, path, &bytes, error) && assembly_from_bytes(arena, bytes, cubin, assembly, error);
 }
 
 bool assembly_make(Arena *arena, const Ptxas *ptxas, Str ptx, const char *stem, Assembly *assembly) {

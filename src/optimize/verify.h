@@ -15,6 +15,8 @@ typedef struct {
 bool assembly_open(Arena *arena, const char *path, const Cubin *cubin, Assembly *assembly, Error *error);
 // Through `stem`.ptx and `stem`.cubin. False on any failure.
 bool assembly_make(Arena *arena, const Ptxas *ptxas, Str ptx, const char *stem, Assembly *assembly);
+// The same for a cubin in memory, into which the result points.
+bool assembly_from_bytes(Arena *arena, Str bytes, const Cubin *cubin, Assembly *assembly, Error *error);
 // NULL if there is no such kernel.
 const Kernel *assembly_kernel(const Assembly *assembly, const char *symbol);
 

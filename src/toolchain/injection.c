@@ -10,17 +10,16 @@
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 
-static bool find_library(Arena *arena, const char **path, Error *error) {
+bool injection_find_library(Arena *arena, const char *name, const char **path, Error *error) {
     char self[PATH_MAX];
     if (!realpath("/proc/self/exe", self))
         return FAIL(error, "cannot tell where kernfit is: /proc is missing");
     const char *folder = path_folder(arena, self);
-    *path = arena_printf(arena, "%s/" INJECT_LIBRARY, folder);
-    if (!file_exists(*path))
-        *path = arena_printf(arena, "%s/" KERNFIT_LIBRARY_FOLDER "/" INJECT_LIBRARY, folder);
+    *path = arena_printf(arena, "%s/%s", folder, name);
+    if (!file_exists(*path)) *path = arena_printf(arena, "%s/" KERNFIT_LIBRARY_FOLDER "/%s", folder, name);
     return file_exists(*path) ||
-           FAIL(error, "cannot find " INJECT_LIBRARY ", which belongs in %s or in %s/" KERNFIT_LIBRARY_FOLDER,
-                folder, folder);
+           FAIL(error, "cannot find %s, which belongs in %s or in %s/" KERNFIT_LIBRARY_FOLDER, name, folder,
+                folder);
 }
 
 static bool check_environment(Error *error) {
@@ -47,7 +46,8 @@ static const char *cupti_variable(Arena *arena, const char *program) {
 bool injection_variables(Arena *arena, const char *program, const char *folder, StringVec *variables,
                          Error *error) {
     const char *library = NULL;
-    if (!check_environment(error) || !find_library(arena, &library, error)) return false;
+    if (!check_environment(error) || !injection_find_library(arena, INJECT_LIBRARY, &library, error))
+        return false;
     VEC_PUSH(arena, variables, cupti_variable(arena, program));
     VEC_PUSH(arena, variables, arena_printf(arena, INJECTION_VARIABLE "=%s", library));
     VEC_PUSH(arena, variables, arena_printf(arena, INJECT_RECORDS_VARIABLE "=%s", folder));

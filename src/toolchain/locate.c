@@ -1,6 +1,7 @@
 #include "toolchain/locate.h"
 
 #include "base/file.h"
+#include "base/library.h"
 #include "base/process.h"
 #include "ptx/parse.h"
 #include "toolchain/installed.h"
@@ -74,22 +75,15 @@ typedef struct {
 
 enum { DEVICE_SM_COUNT = 16, DEVICE_MAJOR = 75, DEVICE_MINOR = 76 };
 
-// ISO C has no conversion from dlsym's result to a function pointer, so the bytes are copied.
-static bool bind(void *library, const char *name, void *function_pointer) {
-    void *address = dlsym(library, name);
-    memcpy(function_pointer, &address, sizeof address);
-    return address != NULL;
-}
-
 bool locate_gpu(LocalGpu *gpu) {
     // Never closed: the driver has threads of its own once it has started.
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     Driver driver;
-    if (!library || !bind(library, "cuInit", &driver.init) ||
-        !bind(library, "cuDeviceGet", &driver.get_device) ||
-        !bind(library, "cuDeviceGetAttribute", &driver.get_attribute) ||
-        !bind(library, "cuDeviceGetName", &driver.get_name) ||
-        !bind(library, "cuDeviceTotalMem_v2", &driver.get_memory))
+    if (!library || !library_bind(library, "cuInit", &driver.init) ||
+        !library_bind(library, "cuDeviceGet", &driver.get_device) ||
+        !library_bind(library, "cuDeviceGetAttribute", &driver.get_attribute) ||
+        !library_bind(library, "cuDeviceGetName", &driver.get_name) ||
+        !library_bind(library, "cuDeviceTotalMem_v2", &driver.get_memory))
         return false;
     *gpu = (LocalGpu){0};
     int device = 0, major = 0, minor = 0;

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-COMMANDS = ["diff", "launch", "nvcc", "opt", "report", "run", "tune", "why"]
+COMMANDS = ["diff", "jit", "launch", "nvcc", "opt", "report", "run", "tune", "why"]
 
 
 def test_the_overview_and_the_version(kernfit, root):

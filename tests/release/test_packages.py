@@ -31,7 +31,7 @@ def test_the_deb_depends_on_its_libraries_and_works_unpacked(package, run, use_e
     deb = package("kernfit_*.deb")
     assert "libjansson4" in run("dpkg-deb", "--field", deb, "Depends").stdout
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
-    assert os.listdir(tmp_path / "root" / "usr" / "lib" / "kernfit") == ["libkernfit-inject.so"]
+    assert sorted(os.listdir(tmp_path / "root/usr/lib/kernfit")) == ["libkernfit-inject.so", "libkernfit-jit.so"]
     use_every_command(tmp_path / "root" / "usr" / "bin" / "kernfit", tmp_path / "root")
 
 
