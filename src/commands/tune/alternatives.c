@@ -1,27 +1,46 @@
 #include "commands/tune/alternatives.h"
 
-enum { MOST_ARRAYS_VARIED = 6 };
+enum { MOST_ARRAYS_VARIED = 6, MOST_SETS = 3 };
+// Shares of a contest's time.
+static const double NEARLY_ALL = 0.9, LARGE_SHARE = 0.3, LEAST_REST = 0.05;
 
 static Choice blank(const Built *kernel) {
     const Choice *built = &kernel->choice;
     return (Choice){.mangled = built->mangled, .arch = built->arch, .code = built->code, .carveout = -1};
 }
 
-// First the values of nearly all of the time. Then as many as a large part of it has, which may gain more
-// there than it misses elsewhere.
-static void add_constants(Arena *arena, const Contest *contest, const Built *kernel, Choices *choices) {
-    static const double shares[] = {0.9, 0.4};
-    Constants last = {0};
-    for (size_t i = 0; i < COUNT_OF(shares); i++) {
-        Choice choice = blank(kernel);
-        choice.constants = values_that_stay(arena, &contest->launches, &contest->watched, shares[i]);
-        bool has_block = choice.constants.block[0];
-        // Without the block, two of a kernel's entries might have the same constants.
-        if (constants_equal(&choice.constants, &last) || (contest->is_secondary && !has_block)) continue;
-        if (choice.constants.arguments.count || (has_block && kernel->reads_block))
-            VEC_PUSH(arena, choices, choice);
-        last = choice.constants;
+static bool is_usable(const Contest *contest, const Built *kernel, const Constants *constants) {
+    bool has_block = constants->block[0];
+    // Without the block, two of a kernel's entries might have the same constants.
+    return (has_block || !contest->is_secondary) &&
+           (constants->arguments.count || (has_block && kernel->reads_block));
+}
+
+// The values of a large part of the time, then those of a large part of the rest, and so on.
+static void split_launches(Arena *arena, Contest *contest, const Built *kernel, size_t most_sets) {
+    LaunchesVec rest = contest->launches;
+    double least_time = LEAST_REST * launches_time(&rest);
+    while (contest->sets.count < most_sets && launches_time(&rest) > least_time) {
+        Constants set = values_that_stay(arena, &rest, &contest->watched, LARGE_SHARE);
+        if (!is_usable(contest, kernel, &set)) return;
+        VEC_PUSH(arena, &contest->sets, set);
+        rest = launches_without(arena, &rest, &contest->watched, &set);
     }
+}
+
+// More values gain more on the launches that have them, and fewer serve more launches. Only a trial can tell.
+Choices specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries) {
+    Choices choices = {0};
+    Choice choice = blank(kernel);
+    choice.constants = values_that_stay(arena, &contest->launches, &contest->watched, NEARLY_ALL);
+    if (is_usable(contest, kernel, &choice.constants)) VEC_PUSH(arena, &choices, choice);
+    split_launches(arena, contest, kernel, most_entries < MOST_SETS ? (size_t)most_entries : MOST_SETS);
+    if (contest->sets.count && constants_equal(contest->sets.items, &choice.constants))
+        contest->sets.count = 0;
+    if (!contest->sets.count) return choices;
+    choice.constants = contest->sets.items[0];
+    VEC_PUSH(arena, &choices, choice);
+    return choices;
 }
 
 static void add_placements(Arena *arena, const Built *kernel, Choices *choices) {
@@ -59,10 +78,8 @@ static int next_lower_cap(int registers) {
     return 0;
 }
 
-Choices alternatives_of(Arena *arena, const Contest *contest, const Built *kernel) {
+Choices general_alternatives(Arena *arena, const Built *kernel) {
     Choices choices = {0};
-    add_constants(arena, contest, kernel, &choices);
-    if (contest->is_secondary) return choices;
     add_placements(arena, kernel, &choices);
     // The planner lowers a cap to what the kernel's largest block allows.
     if ((kernel->spills || kernel->objects) && kernel->registers < 255)

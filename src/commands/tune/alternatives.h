@@ -1,5 +1,7 @@
+// The choices that are worth a build of their own.
 #pragma once
 #include "commands/tune/tuner.h"
 
-// The choices for this contest that are worth a build of their own.
-Choices alternatives_of(Arena *arena, const Contest *contest, const Built *kernel);
+// Those with constants, which may take `most_entries` of a plan. Sets the contest's `sets`.
+Choices specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries);
+Choices general_alternatives(Arena *arena, const Built *kernel);

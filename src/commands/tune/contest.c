@@ -56,6 +56,25 @@ void contest_reject(Arena *arena, Contest *contest, const Choice *choice) {
         *find_or_add(arena, contest, choice) = (Candidate){.choice = *choice, .is_rejected = true};
 }
 
+Choices contest_entries(Arena *arena, const Contest *contest, const Choice *choice) {
+    Choices entries = {0};
+    Choice entry = *choice;
+    entry.block = contest->threads;
+    // A trial of constants leaves the rest to the wrapper, and only the same entry is sure to build the same.
+    if (choice_is_specialised(choice)) {
+        entry.arrays.count = 0;
+        entry.registers = 0;
+        entry.spills_to_shared = false;
+    }
+    VEC_PUSH(arena, &entries, entry);
+    for (size_t i = 1; i < contest->sets.count && constants_equal(contest->sets.items, &choice->constants);
+         i++) {
+        entry.constants = contest->sets.items[i];
+        VEC_PUSH(arena, &entries, entry);
+    }
+    return entries;
+}
+
 double candidate_median(const Candidate *candidate) {
     size_t count = candidate->times.count;
     return count ? (candidate->times.items[count / 2] + candidate->times.items[(count - 1) / 2]) / 2 : 0;
@@ -89,6 +108,7 @@ static const Candidate *fastest(const Contest *contest, bool must_stand_clear) {
 
 const Candidate *contest_open_question(const Contest *contest) {
     const Candidate *original = contest->candidates.items, *best = fastest(contest, false);
+    if (contest->is_secondary && !choice_is_specialised(&best->choice)) return NULL;
     size_t runs = best->times.count < original->times.count ? best->times.count : original->times.count;
     return best != original && (runs < LEAST_RUNS || (runs < MOST_RUNS && !stands_clear(best, original)))
                ? best

@@ -13,13 +13,13 @@ typedef struct {
 
 typedef struct {
     const char *mangled;
-    int threads;       // only launches with this block size count
-    bool is_secondary; // another size takes more of the kernel's time, so only constants are tried for this
-                       // one
-    VEC(Candidate) candidates;      // the first is the original
+    int threads;               // only launches with this block size count
+    bool is_secondary;         // another size takes more of the time, and decides what runs without constants
+    VEC(Candidate) candidates; // the first is the original
     Choice variants[MOST_VARIANTS]; // what each number runs in the present build; zeroed if not known
     WatchedVec watched;
     LaunchesVec launches; // of the original
+    VEC(Constants) sets;  // a choice with the first of these stands for an entry for each
 } Contest;
 
 Contest contest_start(Arena *arena, const Choice *any_choice, int threads);
@@ -32,6 +32,9 @@ Candidate *contest_find(const Contest *contest, const Choice *choice);
 void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, double time);
 // Rules out, for good, a choice whose run went wrong.
 void contest_reject(Arena *arena, Contest *contest, const Choice *choice);
+
+// The plan's entries that ask for this choice, for the contest's block size.
+Choices contest_entries(Arena *arena, const Contest *contest, const Choice *choice);
 
 // 0 if it has no times.
 double candidate_median(const Candidate *candidate);

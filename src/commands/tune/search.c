@@ -3,6 +3,7 @@
 #include "commands/tune/alternatives.h"
 
 enum { MOST_RUNS_OF_A_PROGRAM = 15, MOST_REPEATS_OF_A_BUILD = 3, MOST_RUNS_TO_AGREE = 5 };
+enum { MOST_BLOCK_SIZES = 4 }; // of one kernel, that get constants
 // A kernel with less of the time than this gets no builds of its own.
 static const double LEAST_SHARE = 0.01;
 // Percentages that select each size of shared memory from 228 KiB down to 64 on a large GPU.
@@ -40,7 +41,7 @@ static void start_contests(Tuner *tuner, const Timings *timings) {
     VEC_EACH (timing, timings) {
         const Built *built = built_kernel(tuner, timing->choice.mangled);
         int rank = rank_of(timings, timing);
-        if (built ? rank >= MOST_SPECIALISED_ENTRIES : tuner->builds || rank) continue;
+        if (built ? rank >= MOST_BLOCK_SIZES : tuner->builds || rank) continue;
         Contest contest =
             contest_start(tuner->arena, built ? &built->choice : &timing->choice, timing->threads);
         contest.is_secondary = rank;
@@ -75,7 +76,7 @@ static void reject(Tuner *tuner, const char *what, const Error *error) {
 typedef struct {
     double time;
     const Choice *variant; // the one that took most of the time; NULL if only the original ran
-    bool is_specialised;   // that variant is
+    bool is_specialised;   // any of the variants that ran
 } Outcome;
 
 // Also tells the original its architecture and code, which only a variant's name holds, and keeps the values.
@@ -91,11 +92,11 @@ static Outcome read_outcome(Arena *arena, Contest *contest, const Timings *timin
         }
         if (timing->threads != contest->threads) continue;
         outcome.time += timing->time;
+        outcome.is_specialised |= timing->is_specialised;
         VEC_EACH (launches, &timing->launches) VEC_PUSH(arena, &contest->launches, *launches);
         if (!timing->is_variant || timing->time <= longest) continue;
         longest = timing->time;
         outcome.variant = &timing->choice;
-        outcome.is_specialised = timing->is_specialised;
     }
     return outcome;
 }
@@ -103,9 +104,12 @@ static Outcome read_outcome(Arena *arena, Contest *contest, const Timings *timin
 // A run that goes wrong cannot be pinned on one kernel, so it rules out the choice of each.
 static void record(Tuner *tuner, Contest *contest, Setting setting, const Timings *timings, bool went_well) {
     Outcome outcome = read_outcome(tuner->arena, contest, timings);
+    const Choice *variant = outcome.variant;
     // A variant's name does not hold its constants. They are known only if the last build asked for them.
-    const Choice *variant = outcome.is_specialised ? &contest->variants[0] : outcome.variant;
-    if (outcome.is_specialised ? !choice_is_specialised(variant) : variant && contest->is_secondary) return;
+    if (outcome.is_specialised || (setting.variant && tuner->has_constants)) {
+        variant = numbered(contest, 1);
+        if (!variant || !choice_is_specialised(variant) || (went_well && !outcome.is_specialised)) return;
+    }
     if (setting.variant && setting.carveout < 0 && (variant || went_well))
         contest->variants[setting.variant - 1] = variant ? *variant : (Choice){0};
     // A program that dies may leave no timings.
@@ -277,9 +281,10 @@ static bool build_with(Tuner *tuner, const Choices *choices, Error *error) {
 static const Choice *built_choice(const Tuner *tuner, const Contest *contest, const Choice *asked) {
     const Built *built = built_kernel(tuner, contest->mangled);
     if (!built) return NULL;
+    if (!choice_is_specialised(asked)) return choice_is_original(&built->choice) ? NULL : &built->choice;
     VEC_EACH (choice, &built->specialised)
         if (constants_equal(&choice->constants, &asked->constants)) return choice;
-    return contest->is_secondary || choice_is_original(&built->choice) ? NULL : &built->choice;
+    return NULL;
 }
 
 // A trial plan gives each contest at most one variant.
@@ -300,50 +305,81 @@ static void explore_trial_build(Tuner *tuner, const Choices *lists, size_t round
     repeat_until_clear(tuner, tuner->runs + MOST_REPEATS_OF_A_BUILD);
 }
 
+static int count_block_sizes(const Tuner *tuner, const Contest *contest) {
+    int count = 1;
+    VEC_EACH (other, &tuner->contests)
+        count += other != contest && strcmp(other->mangled, contest->mangled) == 0;
+    return count;
+}
+
 // For each contest, the choices to build that have not been tried.
-static Choices *list_trials(Tuner *tuner) {
-    Choices *lists = ARENA_ARRAY(tuner->arena, Choices, tuner->contests.count);
+static Choices *list_trials(Tuner *tuner, bool with_constants) {
+    Arena *arena = tuner->arena;
+    Choices *lists = ARENA_ARRAY(arena, Choices, tuner->contests.count);
     double total = 0;
     VEC_EACH (contest, &tuner->contests) total += candidate_median(contest->candidates.items);
     for (size_t i = 0; i < tuner->contests.count; i++) {
-        const Contest *contest = &tuner->contests.items[i];
+        Contest *contest = &tuner->contests.items[i];
         const Built *built = built_kernel(tuner, contest->mangled);
         if (!built || candidate_median(contest->candidates.items) < LEAST_SHARE * total) continue;
-        Choices alternatives = alternatives_of(tuner->arena, contest, built);
-        VEC_EACH (choice, &alternatives)
-            if (!contest_find(contest, choice)) VEC_PUSH(tuner->arena, &lists[i], *choice);
+        if (with_constants) {
+            int most_entries = MOST_SPECIALISED_ENTRIES / count_block_sizes(tuner, contest);
+            lists[i] = specialised_alternatives(arena, contest, built, most_entries);
+        } else if (!contest->is_secondary) {
+            Choices alternatives = general_alternatives(arena, built);
+            VEC_EACH (choice, &alternatives)
+                if (!contest_find(contest, choice)) VEC_PUSH(arena, &lists[i], *choice);
+        }
     }
     return lists;
 }
 
-// Launches that an entry with constants misses run the original, so that nothing else is measured with it.
-static void add_trial(Arena *arena, const Contest *contest, const Choice *choice, Choices *plan) {
-    bool is_specialised = choice && choice_is_specialised(choice);
-    if (!contest->is_secondary && (!choice || is_specialised))
-        VEC_PUSH(arena, plan, contest->candidates.items[0].choice);
-    if (!choice) return;
-    VEC_PUSH(arena, plan, *choice);
-    plan->items[plan->count - 1].block = contest->threads;
+// `choice` may be NULL. Launches that constants miss run the best so far, as they would under the finished
+// plan.
+static void add_trial(const Tuner *tuner, const Contest *contest, const Choice *choice, Choices *plan) {
+    Arena *arena = tuner->arena;
+    const Choice *general = tuner->has_constants ? &contest_general_winner(contest)->choice
+                            : choice             ? choice
+                                                 : &contest->candidates.items[0].choice;
+    if (!contest->is_secondary) VEC_PUSH(arena, plan, *general);
+    if (!choice || !tuner->has_constants) return;
+    Choices entries = contest_entries(arena, contest, choice);
+    VEC_EACH (entry, &entries) VEC_PUSH(arena, plan, *entry);
+}
+
+static void build_in_rounds(Tuner *tuner, const Choices *lists, bool with_constants) {
+    tuner->has_constants = with_constants;
+    for (size_t round = 0; !tuner_must_stop(tuner); round++) {
+        Choices trial = {0};
+        Error error;
+        bool has_variant = false;
+        for (size_t i = 0; i < tuner->contests.count; i++) {
+            const Choice *choice = round < lists[i].count ? &lists[i].items[round] : NULL;
+            has_variant |= choice != NULL;
+            add_trial(tuner, &tuner->contests.items[i], choice, &trial);
+        }
+        if (!has_variant) break;
+        if (build_with(tuner, &trial, &error))
+            explore_trial_build(tuner, lists, round);
+        else
+            reject(tuner, arena_printf(tuner->arena, "build %d", tuner->builds), &error);
+    }
+}
+
+// The wrapper's likeliest placements have been tried by now, and no other is apt to be twice as fast as they.
+static bool is_decided(const Contest *contest) {
+    return 2 * candidate_median(contest_winner(contest)) <= candidate_median(contest_general_winner(contest));
 }
 
 bool search_with_building(Tuner *tuner, Error *error) {
     if (!build_with(tuner, &(Choices){0}, error) || !tuner_watch_arguments(tuner, error) ||
         !explore_program(tuner, error))
         return false;
-    const Choices *lists = list_trials(tuner);
-    for (size_t round = 0; !tuner_must_stop(tuner); round++) {
-        Choices trial = {0};
-        bool has_variant = false;
-        for (size_t i = 0; i < tuner->contests.count; i++) {
-            const Choice *choice = round < lists[i].count ? &lists[i].items[round] : NULL;
-            has_variant |= choice != NULL;
-            add_trial(tuner->arena, &tuner->contests.items[i], choice, &trial);
-        }
-        if (!has_variant) break;
-        if (build_with(tuner, &trial, error))
-            explore_trial_build(tuner, lists, round);
-        else
-            reject(tuner, arena_printf(tuner->arena, "build %d", tuner->builds), error);
-    }
+    // Both lists come from the first build. Constants gain most often, so they go before the budget can end.
+    Choices *specialised = list_trials(tuner, true), *general = list_trials(tuner, false);
+    build_in_rounds(tuner, specialised, true);
+    for (size_t i = 0; i < tuner->contests.count; i++)
+        if (is_decided(&tuner->contests.items[i])) general[i].count = 0;
+    build_in_rounds(tuner, general, false);
     return true;
 }

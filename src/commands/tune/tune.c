@@ -18,6 +18,16 @@ static const char *fields_of(Arena *arena, Choice choice) {
     return strchr(strstr(text, " code=") + 1, ' ') + 1;
 }
 
+static void print_row(Arena *arena, const Contest *contest, const Candidate *winner) {
+    bool is_helped = !choice_is_original(&winner->choice);
+    printf("%-9s %11.3f %9.3f %8.2f  %s\n", is_helped ? "helped" : "unchanged",
+           candidate_median(contest->candidates.items) / 1e6, candidate_median(winner) / 1e6,
+           contest_gain(contest, winner), terminal_safe(arena, demangle(arena, contest->mangled)));
+    Choices entries = contest_entries(arena, contest, &winner->choice);
+    VEC_EACH (entry, &entries)
+        if (is_helped) printf("%41s%s\n", "", fields_of(arena, *entry));
+}
+
 static void print_table(const Tuner *tuner) {
     Arena *arena = tuner->arena;
     if (tuner->contests.count)
@@ -25,11 +35,9 @@ static void print_table(const Tuner *tuner) {
     for (int helped = 1; helped >= 0; helped--) {
         VEC_EACH (contest, &tuner->contests) {
             const Candidate *winner = contest_winner(contest);
-            if (choice_is_original(&winner->choice) == helped || (!helped && contest->is_secondary)) continue;
-            printf("%-9s %11.3f %9.3f %8.2f  %s\n", helped ? "helped" : "unchanged",
-                   candidate_median(contest->candidates.items) / 1e6, candidate_median(winner) / 1e6,
-                   contest_gain(contest, winner), terminal_safe(arena, demangle(arena, contest->mangled)));
-            if (helped) printf("%41s%s\n", "", fields_of(arena, winner->choice));
+            if (choice_is_original(&winner->choice) != helped &&
+                (!contest->is_secondary || choice_is_specialised(&winner->choice)))
+                print_row(arena, contest, winner);
         }
     }
     VEC_EACH (rejection, &tuner->rejections) printf("rejected: %s\n", terminal_safe(arena, *rejection));

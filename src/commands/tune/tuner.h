@@ -53,7 +53,8 @@ typedef struct {
     Comparison comparison;
     int gpu_arch; // 0 if unknown
     StringVec sources;
-    BuiltVec built; // the program as it is now
+    BuiltVec built;     // the program as it is now
+    bool has_constants; // that build was a trial of constants
     VEC(Contest) contests;
     StringVec rejections;
 } Tuner;

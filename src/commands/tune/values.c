@@ -109,8 +109,7 @@ Constants values_that_stay(Arena *arena, const LaunchesVec *all, const WatchedVe
     size_t columns = watched->count + 1;
     Tally *busiest = ARENA_ARRAY(&scratch, Tally, columns), *room = ARENA_ARRAY(&scratch, Tally, all->count);
     bool *is_missed = ARENA_ARRAY(&scratch, bool, all->count);
-    double total = 0;
-    VEC_EACH (launches, all) total += launches->time;
+    double total = launches_time(all);
     for (size_t column = 0; column < columns; column++) busiest[column] = busiest_value(all, column, room);
     qsort(busiest, columns, sizeof *busiest, by_falling_time);
     for (const Tally *tally = busiest; tally < busiest + columns && tally->time > 0; tally++)
@@ -132,13 +131,21 @@ static bool contradicts(const Launches *launches, const WatchedVec *watched,
     return false;
 }
 
-bool values_may_match(const LaunchesVec *all, const WatchedVec *watched, const Constants *constants) {
+LaunchesVec launches_without(Arena *arena, const LaunchesVec *all, const WatchedVec *watched,
+                             const Constants *constants) {
+    LaunchesVec others = {0};
     VEC_EACH (launches, all) {
-        bool matches =
-            !constants->block[0] || value_in(launches, BLOCK_COLUMN).number == pack_sides(constants->block);
+        bool differs =
+            constants->block[0] && value_in(launches, BLOCK_COLUMN).number != pack_sides(constants->block);
         VEC_EACH (constant, &constants->arguments)
-            matches = matches && !contradicts(launches, watched, constant);
-        if (matches) return true;
+            differs = differs || contradicts(launches, watched, constant);
+        if (differs) VEC_PUSH(arena, &others, *launches);
     }
-    return false;
+    return others;
+}
+
+double launches_time(const LaunchesVec *all) {
+    double time = 0;
+    VEC_EACH (launches, all) time += launches->time;
+    return time;
 }

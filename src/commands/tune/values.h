@@ -32,5 +32,7 @@ bool launches_read(Arena *arena, Str text, Launches *launches);
 Constants values_that_stay(Arena *arena, const LaunchesVec *all, const WatchedVec *watched,
                            double least_share);
 
-// Whether a variant with these constants might take one of the launches.
-bool values_may_match(const LaunchesVec *all, const WatchedVec *watched, const Constants *constants);
+// Those that are known not to have these values.
+LaunchesVec launches_without(Arena *arena, const LaunchesVec *all, const WatchedVec *watched,
+                             const Constants *constants);
+double launches_time(const LaunchesVec *all);

@@ -14,20 +14,18 @@ static bool was_tried(const Tuner *tuner, const Contest *contest) {
     return false;
 }
 
-static Choice entry_of(Arena *arena, const Contest *contest, const Candidate *winner) {
-    Choice entry = winner->choice;
-    const char *name = terminal_safe(arena, demangle(arena, entry.mangled));
-    entry.block = contest->threads;
-    entry.remark =
-        choice_is_original(&entry)
-            ? arena_printf(arena, "%.200s: nothing beat the original%s", name,
-                           contest_winner(contest) == winner ? "" : " without constants")
-            : arena_printf(arena, "%.200s: %.2f times as fast", name, contest_gain(contest, winner));
-    return entry;
+static const char *remark_on(Arena *arena, const Contest *contest, const Candidate *winner) {
+    const char *name = terminal_safe(arena, demangle(arena, contest->mangled));
+    return choice_is_original(&winner->choice)
+               ? arena_printf(arena, "%.200s: nothing beat the original%s", name,
+                              contest_winner(contest) == winner ? "" : " without constants")
+               : arena_printf(arena, "%.200s: %.2f times as fast", name, contest_gain(contest, winner));
 }
 
 static void set_general_entry(Arena *arena, const Contest *contest, Choices *plan) {
-    Choice entry = entry_of(arena, contest, contest_general_winner(contest));
+    const Candidate *winner = contest_general_winner(contest);
+    Choice entry = contest_entries(arena, contest, &winner->choice).items[0];
+    entry.remark = remark_on(arena, contest, winner);
     Choice *old = choices_find(plan, entry.mangled, entry.arch);
     if (old)
         *old = entry;
@@ -41,16 +39,17 @@ static void remove_entry(Choices *plan, Choice *entry) {
 }
 
 // An older entry would take launches from what has just been measured as best for them.
-static bool is_outdated(const Choice *entry, const Contest *contest) {
-    return choice_is_specialised(entry) && is_for(entry, contest) &&
-           (entry->code != contest->candidates.items[0].choice.code ||
-            ((!entry->block || entry->block == contest->threads) &&
-             values_may_match(&contest->launches, &contest->watched, &entry->constants)));
+static bool is_outdated(Arena *arena, const Choice *entry, const Contest *contest) {
+    if (!choice_is_specialised(entry) || !is_for(entry, contest)) return false;
+    if (entry->code != contest->candidates.items[0].choice.code) return true;
+    return (!entry->block || entry->block == contest->threads) &&
+           launches_without(arena, &contest->launches, &contest->watched, &entry->constants).count <
+               contest->launches.count;
 }
 
-static void remove_outdated_entries(const Contest *contest, Choices *plan) {
+static void remove_outdated_entries(Arena *arena, const Contest *contest, Choices *plan) {
     for (size_t i = plan->count; i-- > 0;)
-        if (is_outdated(&plan->items[i], contest)) remove_entry(plan, &plan->items[i]);
+        if (is_outdated(arena, &plan->items[i], contest)) remove_entry(plan, &plan->items[i]);
 }
 
 static void make_room(Arena *arena, const Contest *contest, const Constants *constants, Choices *plan) {
@@ -70,24 +69,25 @@ static void make_room(Arena *arena, const Contest *contest, const Constants *con
     remove_entry(plan, oldest);
 }
 
-static void add_specialised_entry(Arena *arena, const Contest *contest, Choices *plan) {
-    Choice entry = entry_of(arena, contest, contest_winner(contest));
-    if (!choice_is_specialised(&entry)) return;
-    // Its trial left the rest to the wrapper, and only the same entry is sure to build the same variant.
-    entry.arrays.count = 0;
-    entry.registers = 0;
-    entry.spills_to_shared = false;
-    make_room(arena, contest, &entry.constants, plan);
-    VEC_PUSH(arena, plan, entry);
+static void add_specialised_entries(Arena *arena, const Contest *contest, Choices *plan) {
+    const Candidate *winner = contest_winner(contest);
+    if (!choice_is_specialised(&winner->choice)) return;
+    Choices entries = contest_entries(arena, contest, &winner->choice);
+    VEC_EACH (entry, &entries) {
+        if (entry == entries.items) entry->remark = remark_on(arena, contest, winner);
+        make_room(arena, contest, &entry->constants, plan);
+        VEC_PUSH(arena, plan, *entry);
+    }
 }
 
 void winners_add(const Tuner *tuner, Choices *plan) {
     VEC_EACH (contest, &tuner->contests)
-        if (contest->candidates.count > 1 && tuner->builds) remove_outdated_entries(contest, plan);
+        if (contest->candidates.count > 1 && tuner->builds)
+            remove_outdated_entries(tuner->arena, contest, plan);
     VEC_EACH (contest, &tuner->contests) {
         // A kernel for which nothing else was tried gets no entry, and so keeps its usual variants.
         if (!contest->is_secondary && was_tried(tuner, contest))
             set_general_entry(tuner->arena, contest, plan);
-        add_specialised_entry(tuner->arena, contest, plan);
+        add_specialised_entries(tuner->arena, contest, plan);
     }
 }
