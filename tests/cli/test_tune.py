@@ -160,6 +160,13 @@ def test_results_that_cannot_be_compared_rule_nothing_out(tune, copy, options, r
     assert f"Results were not compared, since {reason}" in done.stdout
 
 
+def test_variants_that_ran_before_the_originals_agreed_are_not_called_compared(tune):
+    done, _ = tune("""copied.append(1)
+    if setting == "original" and run in (2, 3): sys.exit(1)
+    return {pick("k", "t"): 2 if number else 9}""")
+    assert "not compared, since the originals did not finish a second run" in done.stdout
+
+
 def test_the_budget_ends_the_search(tune, tmp_path):
     done, _ = tune("""time.sleep(0.2); return {"k": 1}""", "--budget", "0.1")
     assert "The time ran out" in done.stdout and (tmp_path / "runs").read_text() == "0:original\n"

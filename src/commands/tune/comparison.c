@@ -25,7 +25,7 @@ void comparison_add_originals(Comparison *comparison, const Results *results) {
 }
 
 static bool is_trusted(const Comparison *comparison) {
-    return comparison->runs > 1 && !comparison->varies;
+    return comparison->runs > 1 && !comparison->varies && !comparison->is_late;
 }
 
 bool comparison_accepts(const Comparison *comparison, const Results *results) {
@@ -46,7 +46,7 @@ const char *comparison_summary(Arena *arena, const Comparison *comparison, bool 
             missed ? arena_printf(arena, " Left out: %s that could not be read.", count_copies(arena, missed))
                    : "");
     const char *reason = comparison->varies                      ? "two runs of the originals disagree"
-                         : expected->copies || !comparison->runs ? "the originals did not finish two runs"
+                         : expected->copies || !comparison->runs ? "the originals did not finish a second run"
                          : missed ? "the program's copies from the device could not be read"
                                   : "the program copies nothing back from the device";
     return arena_printf(arena, "Results were not compared, since %s. %s", reason,

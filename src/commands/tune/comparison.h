@@ -11,8 +11,9 @@ typedef struct {
 
 typedef struct {
     Results expected;
-    int runs;    // of the originals
-    bool varies; // two of those disagreed
+    int runs;     // of the originals
+    bool varies;  // two of those disagreed
+    bool is_late; // variants ran before two of them had
 } Comparison;
 
 // Adds the lines that the injected library wrote.

@@ -240,6 +240,7 @@ static void repeat_originals(Tuner *tuner, const Results *first) {
     bool is_needed = comparison->expected.copies || has_values(tuner);
     for (int tries = 0; is_needed && tries < 2 && comparison->runs < 2; tries++)
         try_setting(tuner, originals);
+    comparison->is_late = comparison->runs < 2;
     tuner_stop_watching(tuner);
 }
 
