@@ -25,11 +25,6 @@ bool str_in(Str s, const char *words) {
     return false;
 }
 
-Str str_drop(Str s, size_t count) {
-    if (count > s.size) count = s.size;
-    return count ? (Str){s.data + count, s.size - count} : s;
-}
-
 Str str_trim(Str s) {
     while (s.size && isspace((unsigned char)s.data[0])) s = str_drop(s, 1);
     while (s.size && isspace((unsigned char)s.data[s.size - 1])) s.size--;

@@ -29,12 +29,16 @@ static inline bool str_is(Str s, const char *text) {
     return str_equal(s, str_of(text));
 }
 
+static inline Str str_drop(Str s, size_t count) {
+    if (count > s.size) count = s.size;
+    return count ? (Str){s.data + count, s.size - count} : s;
+}
+
 bool str_starts_with(Str s, const char *prefix);
 bool str_ends_with(Str s, const char *suffix);
 bool str_contains(Str s, const char *part);
 // Whether `s` is one of the space-separated `words`.
 bool str_in(Str s, const char *words);
-Str str_drop(Str s, size_t count);
 Str str_trim(Str s);
 // Without the UTF-8 byte-order mark that some editors put first.
 Str str_without_mark(Str s);

@@ -4,18 +4,7 @@
 
 #include <ctype.h>
 
-enum { FORMAT_BYTE = 2, FORMAT_PAYLOAD = 4, RECORD_BYTES = 4 };
 enum { OLD_ABI_SUFFIX_A = 0x800, NEW_ABI_SUFFIX_A = 0x8, COMPAT_SUFFIX_A = 9 };
-
-bool attribute_next(Str *rest, Attribute *attribute) {
-    uint8_t head[RECORD_BYTES];
-    if (!bytes_copy(*rest, 0, head, sizeof head)) return false;
-    *attribute = (Attribute){.id = head[1], .value = head[0] == FORMAT_BYTE ? head[2] : bytes_u16(*rest, 2)};
-    if (head[0] == FORMAT_PAYLOAD && !bytes_slice(*rest, sizeof head, attribute->value, &attribute->payload))
-        return false;
-    *rest = str_drop(*rest, sizeof head + attribute->payload.size);
-    return true;
-}
 
 bool cubin_has_old_abi(const ElfView *elf) {
     return elf->header.e_ident[EI_ABIVERSION] < 8;

@@ -285,6 +285,18 @@ def test_cubins_from_nvjitlink(jit, libraries, tmp_path):
     assert "its PTX cannot be had: nvJitLink joined several inputs" in done.stderr
 
 
+def test_a_cubin_from_warps_own_compiler(jit, run, tmp_path):
+    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", HERE / "fake_warp.c", "-o", tmp_path / "warp.so")
+    done = jit(f"""
+        warp = ctypes.CDLL("{tmp_path}/warp.so")
+        for ending in ["ptx", "cubin", "cubin"]:
+            path = "{tmp_path}/module." + ending
+            assert warp.wp_cuda_compile_program(b"fusing.ptx", 90, *6 * [True], None, path.encode(), 12345) == 0
+        launch(function(load(path), "fusing"))""")
+    assert done.stdout.splitlines()[:-1] == [".ptx", ".cubin", ".ptx", ".cubin"] and launches(done) == ["fusing*"]
+    assert not list(jit.cache.glob("*.ptx"))
+
+
 def test_a_cubin_of_unknown_making_is_left_alone(jit, run, ptxas, tmp_path):
     run(ptxas, "-arch=sm_90", jit.folder / "plain.ptx", "-o", tmp_path / "a.cubin")
     done = jit(f"launch(function(load('{tmp_path}/a.cubin')))", "--json-out", tmp_path / "a.json")

@@ -12,7 +12,7 @@ PROGRAMS = Path(__file__).parent / "jit_programs"
 def variants_run(run, kernfit, folder, *command):
     """The kernel of each kind of launch that ran a variant."""
     variables = {"KERNFIT_CACHE_DIR": folder, "KERNFIT_VERBOSE": 1, "KERNFIT_FORCE": 1,
-                 **{name: folder / name for name in ["CUPY_CACHE_DIR", "NUMBA_CACHE_DIR"]}}
+                 **{name: folder / name for name in ["CUPY_CACHE_DIR", "NUMBA_CACHE_DIR", "WARP_CACHE_PATH"]}}
     expected, seen = run(*command, env=variables).stdout, []
     for _ in range(2):
         done = kernfit("jit", "--remarks", "--", *command, env=variables)

@@ -20,7 +20,7 @@ enum { DEFAULT_MIB = 512, LARGEST_MIB = 1 << 30, MIB = 1 << 20 };
 
 static const struct {
     const char *variable, *folder;
-} frameworks[] = {{"CUPY_CACHE_DIR", "cupy"}, {"NUMBA_CACHE_DIR", "numba"}};
+} frameworks[] = {{"CUPY_CACHE_DIR", "cupy"}, {"NUMBA_CACHE_DIR", "numba"}, {"WARP_CACHE_PATH", "warp"}};
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);

@@ -68,7 +68,7 @@ static Reason read_source(Arena *arena, const Record *source, Origin *origin) {
     Error error;
     origin->maker = source->parts[SOURCE_MAKER].data;
     origin->is_drivers = strcmp(origin->maker, MAKER_DRIVER) == 0;
-    if (strcmp(origin->maker, MAKER_NVRTC) == 0) {
+    if (strcmp(origin->maker, MAKER_NVRTC) == 0 || strcmp(origin->maker, MAKER_WARP) == 0) {
         origin->ptx = source->parts[SOURCE_INPUTS + 1];
     } else if (origin->is_drivers) {
         origin->ptx = only_input(source, CU_INPUT_PTX);
@@ -99,7 +99,7 @@ Reason origin_find(Arena *arena, const JitJob *job, Origin *origin) {
     ElfView elf;
     if (!store_load(job->cache, &key, &source) || source.count < SOURCE_INPUTS + 2 ||
         !elf_view_open(image, &elf, &(Error){0}))
-        return no_ptx("kernfit has not seen NVRTC or nvJitLink make this code from PTX with local arrays");
+        return no_ptx("it was loaded as a cubin, whose compile kernfit has not seen");
     read_cubin(arena, &elf, origin);
     return read_source(arena, &source, origin);
 }

@@ -1,5 +1,7 @@
 #include "runtime/jit/code.h"
 
+#include "binary/cubin_attributes.h"
+
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +26,29 @@ Str code_as_ptx(const void *code) {
     return *first == '/' || *first == '.' ? str_of(code) : (Str){0};
 }
 
+static bool lists_stack(Str records) {
+    for (Attribute attribute; attribute_next(&records, &attribute);)
+        if ((attribute.id == ATTRIBUTE_FRAME_SIZE || attribute.id == ATTRIBUTE_STACK_SIZE) &&
+            bytes_u32(attribute.payload, sizeof(uint32_t)))
+            return true;
+    return false;
+}
+
+bool code_has_stack(Str cubin) {
+    enum { SECTION_OF_ATTRIBUTES = SHT_LOPROC };
+    Elf64_Ehdr header;
+    Elf64_Shdr section;
+    Str records;
+    if (!bytes_copy(cubin, 0, &header, sizeof header)) return false;
+    for (size_t i = 0; bytes_copy(cubin, header.e_shoff + i * sizeof section, &section, sizeof section) &&
+                       i < header.e_shnum;
+         i++)
+        if (section.sh_type == SECTION_OF_ATTRIBUTES &&
+            bytes_slice(cubin, section.sh_offset, section.sh_size, &records) && lists_stack(records))
+            return true;
+    return false;
+}
+
 char *code_read_file(const char *path, size_t *size) {
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
@@ -36,4 +61,12 @@ char *code_read_file(const char *path, size_t *size) {
     }
     fclose(file);
     return bytes;
+}
+
+char *code_read_image(const char *path) {
+    size_t size = 0;
+    char *code = code_read_file(path, &size);
+    if (size >= sizeof(Elf64_Ehdr) && code_as_cubin(code).size <= size) return code;
+    free(code);
+    return NULL;
 }

@@ -3,9 +3,9 @@
 #include "runtime/jit/hooks.h"
 #include "runtime/jit/lookup.h"
 #include "runtime/jit/sources.h"
+#include "runtime/jit/warp.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdatomic.h>
 
 static int get_cubin(void *real, Handle program, char *cubin) {
@@ -44,10 +44,10 @@ static int destroy(void *real, Handle *link) {
     return ((int (*)(Handle *))as_function(real))(link);
 }
 
-enum { GET_CUBIN, CREATE, ADD_DATA, ADD_FILE, GET_LINKED, DESTROY, HOOK_COUNT };
-static const char *const names[HOOK_COUNT] = {"nvrtcGetCUBIN",           "nvJitLinkCreate",
-                                              "nvJitLinkAddData",        "nvJitLinkAddFile",
-                                              "nvJitLinkGetLinkedCubin", "nvJitLinkDestroy"};
+enum { GET_CUBIN, CREATE, ADD_DATA, ADD_FILE, GET_LINKED, DESTROY, COMPILE_WARP, HOOK_COUNT };
+static const char *const names[HOOK_COUNT] = {
+    "nvrtcGetCUBIN",           "nvJitLinkCreate",  "nvJitLinkAddData", "nvJitLinkAddFile",
+    "nvJitLinkGetLinkedCubin", "nvJitLinkDestroy", WARP_COMPILE};
 
 // One program can hold several releases of a library, and each needs its own set of stand-ins.
 enum { COPY_COUNT = 4 };
@@ -71,11 +71,15 @@ static void *_Atomic reals[COPY_COUNT][HOOK_COUNT];
     }                                                                                                        \
     static int destroy_##n(Handle *link) {                                                                   \
         return destroy(reals[n][DESTROY], link);                                                             \
+    }                                                                                                        \
+    static size_t compile_warp_##n(WARP_PARAMETERS) {                                                        \
+        return warp_compile(reals[n][COMPILE_WARP], (void *[]){WARP_WORDS});                                 \
     }
 #define COPY(n)                                                                                              \
     {                                                                                                        \
         (AnyFunction) get_cubin_##n, (AnyFunction)create_##n, (AnyFunction)add_data_##n,                     \
-            (AnyFunction)add_file_##n, (AnyFunction)get_linked_##n, (AnyFunction)destroy_##n                 \
+            (AnyFunction)add_file_##n, (AnyFunction)get_linked_##n, (AnyFunction)destroy_##n,                \
+            (AnyFunction)compile_warp_##n                                                                    \
     }
 
 DEFINE_COPY(0)

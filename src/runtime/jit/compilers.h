@@ -1,5 +1,5 @@
-// Stands in for NVRTC and nvJitLink, to note how each cubin was made. Their options and results stay as they
-// are.
+// Stands in for NVRTC, nvJitLink, the driver's linker and Warp's compiler, to note how each cubin was made.
+// Their options and results stay as they are.
 #pragma once
 #include <stdbool.h>
 

@@ -33,7 +33,7 @@ static JitFacts facts_of(JitOptions options) {
 
 Image *image_new(const void *code, JitOptions options) {
     Str cubin = code_as_cubin(code), ptx = code_as_ptx(code), bytes = cubin.size ? cubin : ptx;
-    if (!cubin.size && !(ptx.size && strstr(ptx.data, ".local"))) return NULL;
+    if (cubin.size ? !code_has_stack(cubin) : !ptx.size || !strstr(ptx.data, ".local")) return NULL;
     Image *image = calloc(1, sizeof *image);
     char *copy = image ? calloc(1, bytes.size + 1) : NULL;
     if (!copy) {

@@ -30,7 +30,7 @@ typedef struct {
     void *const *values;
 } JitOptions;
 
-// NULL for code that cannot have variants, such as a fatbin, or PTX without local memory.
+// NULL for code that cannot have variants, such as a fatbin, or code without local memory.
 Image *image_new(const void *code, JitOptions options);
 // Unloads the variants. Its kernels must be gone.
 void image_free(Image *image);

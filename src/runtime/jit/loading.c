@@ -8,7 +8,6 @@
 #include "runtime/jit/kernels.h"
 #include "runtime/jit/session.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -46,10 +45,8 @@ static void note_load(Handle handle, bool is_library, const void *code, JitOptio
 
 static void note_file(Handle handle, bool is_library, const char *path, JitOptions options) {
     int programs_errno = errno;
-    size_t size = 0;
-    char *code = code_read_file(path, &size);
-    note_load(handle, is_library,
-              size >= sizeof(Elf64_Ehdr) && code_as_cubin(code).size <= size ? code : NULL, options);
+    char *code = code_read_image(path);
+    note_load(handle, is_library, code, options);
     free(code);
     errno = programs_errno;
 }

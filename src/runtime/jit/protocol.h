@@ -26,6 +26,7 @@ enum {
     SOURCE_INPUTS, // pairs of an int32_t, the maker's own code for the kind of input, and its bytes
 };
 #define MAKER_NVRTC "NVRTC"
+#define MAKER_WARP "Warp's NVRTC"
 #define MAKER_NVJITLINK "nvJitLink"
 #define MAKER_DRIVER "the driver's linker"
 enum { CU_INPUT_PTX = 1, NVJITLINK_INPUT_PTX = 2 };

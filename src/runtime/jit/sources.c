@@ -24,13 +24,24 @@ static pthread_mutex_t links_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void save(Record *source, const void *cubin) {
     source->parts[KEY_IMAGE] = code_as_cubin(cubin);
-    if (source->parts[KEY_IMAGE].size && !store_has(session.cache, source)) store_save(session.cache, source);
+    if (code_has_stack(source->parts[KEY_IMAGE]) && !store_has(session.cache, source))
+        store_save(session.cache, source);
+}
+
+void source_from_ptx(const char *maker, const char *ptx, const void *cubin) {
+    static const int32_t kind = 0;
+    int programs_errno = errno;
+    save(&(Record){.parts = {[SOURCE_MAKER] = str_of(maker),
+                             [SOURCE_INPUTS] = {(const char *)&kind, sizeof kind},
+                             [SOURCE_INPUTS + 1] = str_of(ptx)},
+                   .count = SOURCE_INPUTS + 2},
+         cubin);
+    errno = programs_errno;
 }
 
 // NVRTC keeps the PTX of a program that it took all the way to a cubin.
 void source_from_nvrtc(const void *function, Handle program, const void *cubin) {
-    static const int32_t kind = 0;
-    if (!session.is_active) return;
+    if (!session.is_active || !code_has_stack(code_as_cubin(cubin))) return;
     int programs_errno = errno;
     int (*get_size)(Handle, size_t *) =
         (int (*)(Handle, size_t *))as_function(symbol_beside(function, "nvrtcGetPTXSize"));
@@ -38,12 +49,7 @@ void source_from_nvrtc(const void *function, Handle program, const void *cubin) 
         (int (*)(Handle, char *))as_function(symbol_beside(function, "nvrtcGetPTX"));
     size_t size = 0;
     char *ptx = get_size && get_ptx && get_size(program, &size) == 0 ? calloc(1, size + 1) : NULL;
-    if (ptx && get_ptx(program, ptx) == 0 && strstr(ptx, ".local"))
-        save(&(Record){.parts = {[SOURCE_MAKER] = str_of(MAKER_NVRTC),
-                                 [SOURCE_INPUTS] = {(const char *)&kind, sizeof kind},
-                                 [SOURCE_INPUTS + 1] = str_of(ptx)},
-                       .count = SOURCE_INPUTS + 2},
-             cubin);
+    if (ptx && get_ptx(program, ptx) == 0) source_from_ptx(MAKER_NVRTC, ptx, cubin);
     free(ptx);
     errno = programs_errno;
 }

@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "runtime/cuda_abi.h"
 
+void source_from_ptx(const char *maker, const char *ptx, const void *cubin);
 // `function` is any of that copy of NVRTC.
 void source_from_nvrtc(const void *function, Handle program, const void *cubin);
 
