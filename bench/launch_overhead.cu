@@ -6,13 +6,15 @@
 #include <cstdlib>
 #include <vector>
 
-static __global__ void count(unsigned throws, unsigned *out) {
+struct Dice { unsigned start, step, factor; unsigned char shift; };
+
+static __global__ void count(unsigned throws, unsigned *out, Dice dice) {
     unsigned bins[32] = {};
-    for (unsigned i = 0; i < throws; i++) bins[(threadIdx.x * throws + i) * 2654435761u >> 27]++;
+    for (unsigned i = dice.start; i < throws; i += dice.step) bins[(threadIdx.x * throws + i) * dice.factor >> dice.shift]++;
     out[threadIdx.x] = bins[throws % 32];
 }
 
-void LAUNCH(int blocks, int throws, unsigned *out) { count<<<blocks, 128>>>(throws, out); }
+void LAUNCH(int blocks, int throws, unsigned *out) { count<<<blocks, 128>>>(throws, out, {0, 1, 2654435761u, 27}); }
 
 #ifdef WITH_MAIN
 void launch_plain(int blocks, int throws, unsigned *out);

@@ -27,6 +27,8 @@ void kernel_copy_lists(Arena *arena, Kernel *kernel) {
     VEC_EACH (variant, &kernel->variants) {
         VEC_PUSH(arena, &variants, *variant);
         variants.items[variants.count - 1].symbol = arena_strdup(arena, variant->symbol);
+        if (variant->constants)
+            variants.items[variants.count - 1].constants = arena_strdup(arena, variant->constants);
     }
     VEC_EACH (old, &kernel->objects)
         VEC_PUSH(arena, &objects,
@@ -52,10 +54,17 @@ unsigned stack_object_harmless_use(const StackObject *object) {
     return strcmp(object->reason_code, "math-scratch") == 0 ? HARMLESS_MATH : 0;
 }
 
+bool kernel_has_general_variant(const Kernel *kernel) {
+    VEC_EACH (variant, &kernel->variants)
+        if (!variant->is_specialised) return true;
+    return false;
+}
+
 const KernelVariant *kernel_leanest_variant(const Kernel *kernel) {
     const KernelVariant *leanest = NULL;
     VEC_EACH (variant, &kernel->variants)
-        if (variant->stack_bytes != UNKNOWN && (!leanest || variant->stack_bytes < leanest->stack_bytes))
+        if (!variant->is_specialised && variant->stack_bytes != UNKNOWN &&
+            (!leanest || variant->stack_bytes < leanest->stack_bytes))
             leanest = variant;
     return leanest;
 }

@@ -17,10 +17,13 @@ typedef struct {
     const char *symbol;
     int registers, max_threads;
     int64_t stack_bytes, spill_store_bytes, spill_load_bytes, shared_bytes; // all with callees
+    bool is_specialised; // only for launches with certain values, so it does not count as moving anything
     // From the manifest, as in VariantRecord. Without one, the first is UNKNOWN and the rest are zero.
     int64_t shared_bytes_per_warp;
     int start_warps, planned_block;
     bool is_planned, is_in_ptx;
+    const char *constants; // those values, as a plan gives them
+    int required_block[3];
 } KernelVariant;
 
 typedef struct {
@@ -99,7 +102,9 @@ bool stack_object_stays(const StackObject *object);
 // The HarmlessUse that the object is for, or 0.
 unsigned stack_object_harmless_use(const StackObject *object);
 
-// The variant with the least stack, or NULL.
+// Whether it has a variant that is not specialised.
+bool kernel_has_general_variant(const Kernel *kernel);
+// The one of those with the least stack, or NULL.
 const KernelVariant *kernel_leanest_variant(const Kernel *kernel);
 // Whether a variant needs no local memory, or none but what is harmless.
 bool kernel_is_moved_whole(const Kernel *kernel);

@@ -52,8 +52,13 @@ bool manifest_read_variants(Arena *arena, const json_t *entry, KernelVariantVec 
                                  .start_warps = figure_or_zero(item, "start_warps"),
                                  .planned_block = figure_or_zero(item, "planned_block"),
                                  .is_planned = json_is_true(json_object_get(item, "planned")),
-                                 .is_in_ptx = json_is_true(json_object_get(item, "in_ptx"))};
+                                 .is_in_ptx = json_is_true(json_object_get(item, "in_ptx")),
+                                 .constants = text_at(arena, item, "constants")};
         if (!variant.symbol || !is_variant_name(variant.symbol)) return false;
+        variant.is_specialised = is_specialised_name(variant.symbol);
+        for (size_t side = 0; side < COUNT_OF(variant.required_block); side++)
+            variant.required_block[side] =
+                (int)json_integer_value(json_array_get(json_object_get(item, "required_block"), side));
         VEC_PUSH(arena, variants, variant);
     }
     return true;
@@ -134,6 +139,7 @@ static KernelVariant variant_of(const Kernel *kernel) {
                            .spill_store_bytes = kernel_all_spill_stores(kernel),
                            .spill_load_bytes = kernel_all_spill_loads(kernel),
                            .shared_bytes = kernel->shared_bytes,
+                           .is_specialised = is_specialised_name(kernel->mangled),
                            .shared_bytes_per_warp = UNKNOWN};
 }
 
@@ -185,13 +191,15 @@ void kernel_take_manifest(Arena *arena, Kernel *kernel, const StackObjectVec *ob
         variant.planned_block = listed->planned_block;
         variant.is_planned = listed->is_planned;
         variant.is_in_ptx = listed->is_in_ptx;
+        variant.constants = listed->constants;
+        memcpy(variant.required_block, listed->required_block, sizeof variant.required_block);
         VEC_PUSH(arena, &ordered, variant);
     }
     // A device link keeps the variants of every copy of a template.
     VEC_EACH (built, &kernel->variants)
         if (!variant_named(variants, built->symbol)) VEC_PUSH(arena, &ordered, *built);
     kernel->variants = ordered;
-    StackObjectVec taken = ordered.count ? *objects : without_moves(arena, objects);
+    StackObjectVec taken = kernel_has_general_variant(kernel) ? *objects : without_moves(arena, objects);
     kernel_take_objects(kernel, &taken);
     kernel->has_manifest = true;
 }

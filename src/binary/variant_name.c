@@ -39,10 +39,15 @@ bool is_variant_name(const char *symbol) {
     return variant_name_read(str_of(symbol), &(VariantName){0});
 }
 
+bool is_specialised_name(const char *symbol) {
+    VariantName name;
+    return variant_name_read(str_of(symbol), &name) && str_ends_with(name.form, "k");
+}
+
 VariantForm variant_form_read(Arena *arena, const char *symbol) {
     VariantName name;
     if (!variant_name_read(str_of(symbol), &name)) return (VariantForm){0};
-    VariantForm form = {.is_specialised = str_ends_with(name.form, "k")};
+    VariantForm form = {.is_specialised = is_specialised_name(symbol)};
     name.form.size -= form.is_specialised;
     form.spills_to_shared = str_ends_with(name.form, "x");
     Str cap = {name.form.data, name.form.size - form.spills_to_shared}, letters = str_split(&cap, 'c');

@@ -23,6 +23,7 @@ const char *variant_name_write(Arena *arena, const VariantName *name);
 bool variant_name_read(Str symbol, VariantName *name);
 
 bool is_variant_name(const char *symbol);
+bool is_specialised_name(const char *symbol);
 
 // "slc64xk": a letter for each object's placement, then a register cap, then spilling to shared memory, then
 // constants.

@@ -26,6 +26,8 @@ static void add_variant(Buffer *out, bool is_first, const KernelVariant *variant
         FLAG_FIELD("in_ptx", variant->is_in_ptx),
         FLAG_FIELD("planned", variant->is_planned),
         FIGURE_FIELD("planned_block", unless_zero(variant->planned_block)),
+        TEXT_FIELD("constants", variant->constants),
+        SIDES_FIELD("required_block", variant->required_block),
     };
     json_add_members(out, is_first, fields, COUNT_OF(fields));
     buffer_puts(out, ", \"placements\": [");
@@ -83,6 +85,11 @@ const char *variant_form_text(Arena *arena, const KernelVariant *variant) {
         if (strcmp(*placement, "local") != 0) strings_add_once(arena, &parts, *placement);
     if (form.register_cap) VEC_PUSH(arena, &parts, arena_printf(arena, "cap %d", form.register_cap));
     if (form.spills_to_shared) VEC_PUSH(arena, &parts, "spills to shared");
+    if (form.is_specialised)
+        VEC_PUSH(arena, &parts,
+                 variant->constants
+                     ? arena_printf(arena, "specialised for %s", terminal_safe(arena, variant->constants))
+                     : "specialised");
     Buffer text = {0};
     VEC_EACH (part, &parts) buffer_printf(&text, "%s%s", text.size ? " + " : "", *part);
     return parts.count ? buffer_finish(&text, arena).data : "variant";

@@ -219,13 +219,18 @@ static json_t *describe_weak_code(Arena *arena, const Optimized *optimized, cons
     return entry;
 }
 
+static void add_standing(Arena *arena, const KernelVariants *kernel, json_t *variants) {
+    VEC_EACH (variant, &kernel->variants)
+        if (!variant->verdict.code) json_array_append_new(variants, describe_variant(arena, kernel, variant));
+}
+
 static void add_variants(Arena *arena, const Optimized *optimized, const KernelVariants *kernel,
                          json_t *entry) {
     json_t *variants = json_set_array(entry, "variants");
-    for (const KernelVariants *form = kernel; form; form = optimized_next_specialised(optimized, form))
-        VEC_EACH (variant, &form->variants)
-            if (!variant->verdict.code)
-                json_array_append_new(variants, describe_variant(arena, form, variant));
+    // In the order in which the runtime tries them.
+    for (const KernelVariants *form = kernel; (form = optimized_next_specialised(optimized, form));)
+        add_standing(arena, form, variants);
+    add_standing(arena, kernel, variants);
     json_set_figure(entry, "parameters", ptx_parameter_count(kernel->legality.analysis->function));
     json_object_set_new(entry, "weak_code",
                         json_array_size(variants) ? describe_weak_code(arena, optimized, kernel)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import argument_kernels
 import random_kernels
 
 SEED = int(os.environ.get("KERNFIT_TEST_SEED", 1))
@@ -32,6 +33,11 @@ FORMS_MODES = ["--static --block 96", "--place shared --dynamic", "--place prefi
 # A pass, a mistake that it could make, and the substitution that makes that mistake in its output.
 PLANTED_FAULTS = [
     ("pin_fusion", "the addend is lost", r"(fma\.rn\.f32 [^;]*), [^,;]+;", r"\1, 0f00000000;"),
+    ("specialise", "a constant is off by one", r"mov\.b32 (%r\d+), (-?\d+);", r"add.s32 \1, \2, 1;"),
+    ("specialise", "a shield is no zero", r"(sub\.s32 (%kernfit_spec\w+), \2,) \d+;", r"\1 -7;"),
+    ("prune_branches", "an unknown condition counts as false", r"@!?%p\d+ bra\s+\$L\w+;", ""),
+    ("divide_by_constants", "the multiplier is too small", r"(mul\.hi\.\w+ %kernfit_divide[^;]* 0x\w+)\w\w;",
+     r"\g<1>00;"),
     ("inline_calls", "an argument or a result is lost", r"mov\.b32 (%passed\d+_\d+_0), [^;]*;", r"mov.b32 \1, 0;"),
     ("inline_calls", "a return ends the thread", r"bra \$inlined\d+;", "ret;"),
     ("parameter_in_place", "the address is the start", r"(add\.s64 %kernfit_parameter\w+, \S+) %kernfit_parameter\w+;",
@@ -54,6 +60,12 @@ PLANTED_FAULTS = [
 SHOWN_BY = {"add_slab": "to_shared"}
 CHANGE_NO_CODE = {"limit_registers", "spill_to_shared"}
 LEAST_DUMPS = 5
+SPECIALISED_N = 38
+
+
+def interpreted_block(kernel):
+    shape = argument_kernels.block_of(kernel)
+    return shape if math.prod(shape) <= 70 else [5, 4, 2]
 
 
 @dataclass(frozen=True)
@@ -68,11 +80,11 @@ class Dump:
 
     def launches(self):
         """The settings that the original gets too, and those that it does not, for each way to launch it."""
-        shape = [int(size) for size in self.kernel.split("_")[-3:]]
-        if math.prod(shape) > 70:
-            shape = [5, 4, 2]
+        shape = interpreted_block(self.kernel)
         threads = math.prod(shape)
         kernel = f"kernel={self.kernel} split_fma={int(self.is_pinned)} blocks={1 + (threads < 32)}"
+        if self.module.stem == "arguments":
+            kernel += f" n={SPECIALISED_N}"
         launch = f"{kernel} block={','.join(map(str, shape))}"
         if re.search(r"\.extern \.shared .*__kernfit_slab", self.text):
             enough = self.slab_bytes() * math.ceil(threads / 32)
@@ -157,6 +169,10 @@ def rewrites(kernfit, nvcc, ptxas, root, tmp_path_factory):
     build("calls", "--place parameter", f"-I{root / 'tests' / 'random'}", "calls.cu")
     (folder / "dense.cu").write_text(random_kernels.source(SEED, 2 * LEAST_DUMPS, dense=True))
     build("dense", "--place shared", f"-I{root / 'tests' / 'random'}", "dense.cu")
+    (folder / "arguments.cu").write_text(argument_kernels.source(SEED, KERNELS if IS_LONG_RUN else 14))
+    build("arguments", "--place local", f"-I{root / 'tests' / 'random'}", "arguments.cu")
+    (folder / "plan").write_text(argument_kernels.plan(done[-1][1], [SPECIALISED_N], interpreted_block))
+    build("arguments", "--place local --plan plan", f"-I{root / 'tests' / 'random'}", "arguments.cu")
     build("pointer_kernels", "--place shared", root / "tests" / "random" / "pointer_kernels.cu")
     build("shapes", "", "-rdc=true", root / "tests" / "interpreter" / "shapes.cu")
     for module, modes in [("random.ptx", OPT_MODES), ("forms.ptx", FORMS_MODES)]:
@@ -173,6 +189,19 @@ def dumps(rewrites):
 
 def test_every_pass_keeps_the_output(dumps, differences):
     assert list(differences(dumps).values()) == []
+
+
+def test_specialised_kernels_put_arrays_in_registers_and_are_wrong_for_other_values(rewrites, interpret):
+    dumps, kernels = next(done for done in rewrites if any(dump.pass_name == "specialise" for dump in done[0]))
+    reasons = collections.Counter(item["reason_code"] for kernel in kernels for item in kernel["declined"])
+    print(dict(reasons))
+    assert not reasons.keys() & {"did-not-assemble", "invalid-ptx"} and sum(reasons.values()) < 0.6 * len(kernels)
+    assert any("registers" in variant["placements"] for kernel in kernels for variant in kernel["variants"])
+    specialised = [dump for dump in dumps if dump.pass_name == "specialise"][:LEAST_DUMPS]
+    missed = [(next(dump.launches())[0].replace(f"n={SPECIALISED_N}", "n=3"), dump.path) for dump in specialised]
+    lines = [line for launch, path in missed for line in [launch, f"{launch} dump={path}"]]
+    answers = interpret(dumps[0].module, lines)
+    assert all(original != variant for original, variant in zip(answers[::2], answers[1::2]))
 
 
 def test_an_indirect_call_holds_no_kernel_back(dumps):

@@ -1,4 +1,5 @@
 """The runtime inside programs that `kernfit nvcc` built. A fake driver prints what they launch."""
+import json
 import os
 import platform
 import re
@@ -133,6 +134,27 @@ def test_every_route_reaches_a_variant(project, any_nvcc, stream, handle):
     assert project.launches() == [True] * 5
     assert project.launches(KERNFIT_DISABLE=1) == [False] * 5
     assert [line.split()[1] for line in project.start().stdout.splitlines()] == [handle] * 5
+
+
+def test_a_specialised_variant_takes_only_launches_with_its_values(project, any_nvcc, monkeypatch):
+    source = """struct Sizes { char pad; short width; long long count; };
+__global__ void fill(int *out, Sizes s, int n) { out[s.count * s.width + blockDim.y] = n; }
+extern "C" void go() {
+    const long long big = 1ll << 40;
+    for (int i = 0; i < 6; i++)
+        fill<<<9, dim3(i == 5 ? 4 : 8, i == 5 ? 8 : 4)>>>(
+            0, {(char)i, short(i == 1 ? 255 : -1), big << (i == 2)}, 7 + (i == 3));
+}
+"""
+    project.nvcc = any_nvcc
+    (project.folder / "fill.cu").write_text(source)
+    project.kernfit("--json-out", "out.json", any_nvcc, "-arch=sm_90", "-c", "fill.cu", cwd=project.folder)
+    entry = json.loads((project.folder / "out.json").read_text())["kernels"][0]["plan_entry"]
+    (project.folder / "plan").write_text(f"kernfit-plan 1\n{entry} arg1+2:2=-1 arg1+8:8={2**40} arg2=7 blockdim=8x4\n")
+    monkeypatch.setenv("KERNFIT_PLAN", "plan")
+    project.link("main.cpp", project.compile("fill", source))
+    for force in [0, 1]:
+        assert project.launches(KERNFIT_FORCE=force) == [True, False, False, False, True, False]
 
 
 def test_setting_up_a_kernel_sets_up_its_variants(project, any_nvcc):

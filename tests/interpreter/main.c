@@ -11,6 +11,7 @@
 //   dynamic=BYTES   the launch's dynamic shared memory
 //   slab=BYTES      for each warp, if the kernel has the parameter __kernfit_slab
 //   split_fma=1     an fma rounds its product, so that it equals the mul and add that it was fused from
+//   n=N             launches once, with this n; the default is once each with 3, 38 and 1001
 //   words=N         prints the first N words that the last launch wrote, in place of the digest
 #include "base/file.h"
 #include "fault.h"
@@ -27,7 +28,7 @@ typedef struct {
     const PtxModule *module;
     Str line, kernel, dump;
     Launch launch;
-    int splits_fma, words;
+    int splits_fma, words, n;
 } Run;
 
 static int read_number(Str text) {
@@ -65,6 +66,8 @@ static void read_settings(Run *run) {
             run->launch.slab_bytes_per_warp = read_number(value);
         else if (str_is(key, "split_fma"))
             run->splits_fma = read_number(value);
+        else if (str_is(key, "n"))
+            run->n = read_number(value);
         else if (str_is(key, "words"))
             run->words = read_number(value);
         else
@@ -121,10 +124,10 @@ static void run_kernel(Run *run, Program *program) {
     uint32_t state = 12345;
     for (uint64_t i = 0; i < INPUT_WORDS; i++)
         memory_set(global, in + 4 * i, 4, (Value){next_word(&state), 0});
-    for (size_t launch = 0; launch < COUNT_OF(counts); launch++) {
+    for (size_t launch = 0; launch < (run->n ? 1 : COUNT_OF(counts)); launch++) {
         for (uint64_t i = 0; i < OUTPUT_WORDS; i++)
             memory_set(global, out + 4 * i, 4, (Value){0xA5A5A5A5, 0});
-        set_parameters(program, kernel, in, out, counts[launch]);
+        set_parameters(program, kernel, in, out, run->n ? (uint64_t)run->n : counts[launch]);
         launch_run(&run->scratch, program, kernel, &run->launch);
         for (int i = 0; i < OUTPUT_WORDS; i++)
             digest = (digest ^ word_at(global, out, i)) * UINT64_C(1099511628211);

@@ -6,6 +6,8 @@ struct State { float f; signed char c; short s; double d; unsigned h; };
 template <class Pointer> struct Span { unsigned char salt; Pointer start; };
 template <class Head, class Element, int N> struct Table { Head head; Element cells[N]; };
 
+struct Sizes { unsigned a; short b; unsigned char c; signed char d; unsigned long long e; uint2 pair; };
+
 template <class T> static T seeded(unsigned seed) {
     T value;
     for (unsigned i = 0; i < sizeof value; i++) ((unsigned char *)&value)[i] = (seed = seed * 1664525u + 1013904223u) >> 24;

@@ -30,7 +30,9 @@ static bool variant_fits(const Row *row, const KernelVariant *variant, const Ass
 static int64_t moved_bytes(Arena *arena, const Row *row, const Assumptions *assumptions) {
     int64_t stack = row->kernel->stack_bytes, most = 0;
     VEC_EACH (variant, &row->kernel->variants) {
-        if (stack < 0 || variant->stack_bytes < 0 || !variant_fits(row, variant, assumptions)) continue;
+        if (stack < 0 || variant->stack_bytes < 0 || variant->is_specialised ||
+            !variant_fits(row, variant, assumptions))
+            continue;
         int64_t moved = stack - variant->stack_bytes;
         StringVec placements = variant_form_read(arena, variant->symbol).placements;
         VEC_EACH (placement, &placements) moved += strcmp(*placement, "prefix") == 0 ? PREFIX_BYTES : 0;

@@ -11,7 +11,8 @@ static bool is_from_old_baseline(const Kernel *kernel) {
 static bool apply_plan(Arena *arena, Kernel *kernel) {
     VEC_EACH (variant, &kernel->variants) {
         VariantForm form = variant_form_read(arena, variant->symbol);
-        if (!variant->is_planned || (!form.register_cap && !form.spills_to_shared)) continue;
+        if (!variant->is_planned || variant->is_specialised || (!form.register_cap && !form.spills_to_shared))
+            continue;
         kernel->registers = variant->registers;
         kernel->shared_bytes = variant->shared_bytes;
         kernel->spill_store_bytes = variant->spill_store_bytes;

@@ -84,8 +84,8 @@ static const char *use_in_words(Arena *arena, const Answer *answer, const Varian
                                               variant->planned_block == launch_volume(answer->launch.block));
     Occupancy occupancy = {.blocks_per_sm = use->fit.blocks_per_sm, .fraction = use->fit.occupancy};
     return arena_printf(
-        arena, "%s, with %s an SM%s", is_planned ? "runs as planned" : "usable",
-        blocks_text(arena, occupancy),
+        arena, "%s%s, with %s an SM%s", is_planned ? "runs as planned" : "usable",
+        variant->is_specialised ? " if the launch has those values" : "", blocks_text(arena, occupancy),
         use->fit.slab_bytes
             ? arena_printf(arena, " and %" PRId64 " more bytes of shared memory", use->fit.slab_bytes)
             : "");
@@ -100,7 +100,7 @@ static void print_variants(Arena *arena, const Answer *answer) {
                                 use_in_words(arena, answer, &use)));
     }
     StringVec objects = list_in_words(arena, kernel, LIST_OBJECTS);
-    for (size_t i = 0; i < objects.count && !kernel->variants.count; i++)
+    for (size_t i = 0; i < objects.count && !kernel_has_general_variant(kernel); i++)
         print_line(arena, "", "no variant", objects.items[i]);
 }
 
@@ -194,6 +194,7 @@ static void add_variants(Arena *arena, json_t *document, const Answer *answer) {
         json_t *entry = json_object();
         json_set_text(entry, "symbol", variant->symbol);
         json_set_text(entry, "form", variant_form_text(arena, variant));
+        json_set_text(entry, "constants", variant->constants);
         json_object_set_new(entry, "usable", use.is_known ? json_boolean(use.is_usable) : json_null());
         json_set_text(entry, "reason", use.reason);
         json_set_text(entry, "reason_code", use.code);

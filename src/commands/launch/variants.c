@@ -20,6 +20,9 @@ VariantUse variant_use(Arena *arena, const Answer *answer, const KernelVariant *
     if (launch->cooperative) return unusable(use, "cooperative", "a cooperative launch runs the original");
     if (launch->cluster[0] > 0 || launch->required_cluster[0] > 0)
         return unusable(use, "clusters", "a launch with clusters runs the original");
+    for (int side = 0; side < 3 && variant->required_block[0]; side++)
+        if (launch->block[side] != variant->required_block[side])
+            return unusable(use, "other-block", "it is specialised for another block");
     use.fit = variant_fit(arch, answer->kernel, variant, threads, launch->dynamic_shared);
     if (use.fit.largest_block != UNKNOWN && threads > use.fit.largest_block)
         return unusable(use, "block-too-large",

@@ -39,7 +39,8 @@ static const struct {
     {"does-not-fit table-too-large too-many-registers",
      "make the array smaller or its elements narrower; else " BY_HAND},
     {"run-time-count index-stays-unknown run-time-index unrolls-too-far",
-     "give its loops a small bound that is known at compile time, as with a template argument"},
+     "give its loops a small bound that is known at compile time, as with a template argument; if the bound "
+     "is an argument that rarely changes, run 'kernfit tune'"},
     {"too-many-parameters", "put the large arguments in device memory, and pass a pointer"},
     {"too-large many-objects", "split the kernel, or unroll and inline less of it"},
     {"grid-sync wait-loop",

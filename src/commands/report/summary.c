@@ -56,7 +56,7 @@ static void explain_unlisted(Tally *tally, const Kernel *kernel) {
 }
 
 static void explain_listed(Tally *tally, const Kernel *kernel) {
-    bool is_explained = kernel->variants.count;
+    bool is_explained = kernel_has_general_variant(kernel);
     int64_t rest = kernel->stack_bytes;
     VEC_EACH (object, &kernel->objects) {
         rest -= object->bytes;
@@ -113,14 +113,15 @@ static void count_kernel(Tally *tally, const Kernel *kernel) {
     tally->lost_in_ptx += kernel->arch == tally->newest_arch && kernel->has_manifest &&
                           kernel->variants.count && !has_portable_variant(kernel);
     if (!has_frame) return;
-    if (kernel->harmless_uses && !kernel->variants.count) {
+    bool has_moved = kernel_has_general_variant(kernel);
+    if (kernel->harmless_uses && !has_moved) {
         summary->harmless++;
         return;
     }
-    summary->stayed += !kernel->variants.count;
+    summary->stayed += !has_moved;
     if (kernel->has_manifest)
         explain_listed(tally, kernel);
-    else if (!kernel->variants.count)
+    else if (!has_moved)
         explain_unlisted(tally, kernel);
 }
 

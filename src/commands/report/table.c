@@ -170,8 +170,10 @@ void report_print_table(const Row *const *rows, size_t count, int64_t dynamic_sh
             size_t size = strlen(line->cells[column]);
             if (size > widths[column]) widths[column] = size;
         }
-        size_t name_size =
-            line->variant ? GAP + strlen(report_variant_name(&arena, line->row->kernel, line->variant)) : 0;
+        // A list of values can be of any length, and is left to wrap.
+        size_t name_size = line->variant && !line->variant->is_specialised
+                               ? GAP + strlen(report_variant_name(&arena, line->row->kernel, line->variant))
+                               : 0;
         if (name_size > longest_name) longest_name = name_size;
     }
     if (!has_several_files) widths[COLUMN_FILE] = 0;

@@ -124,12 +124,34 @@ static void offer_move(Advisor *advisor, const KernelVariants *variants) {
                    : arena_printf(arena, "keeps %s in registers", advisor->name));
 }
 
+static bool has_argument_as_bound(const Finding *finding) {
+    VEC_EACH (loop, &finding->loops)
+        if (loop->reason == ROLLED_RUN_TIME_BOUND && loop->bound_depends_on & ON_PARAMETER) return true;
+    return false;
+}
+
+// `specialised` is what came of the sample plan, or NULL.
+static void offer_constants(Advisor *advisor, const KernelVariants *specialised) {
+    const Variant *variant = specialised ? variant_first(specialised) : NULL;
+    int object = variant ? prepared_object(advisor, specialised->legality.analysis) : NONE;
+    if (object == NONE || variant->recipe.moves[object].placement != PLACE_REGISTERS ||
+        !has_argument_as_bound(advisor->finding))
+        return;
+    advise_fix(advisor, "specialise",
+               "if the bound is the same in most launches, run 'kernfit tune --build'%s. Tried with %s, that "
+               "keeps %s in registers",
+               said_once(advisor, ", or put its value in a plan, where arg0 is the first parameter. The "
+                                  "kernel gets a variant for that value, with no change to the code"),
+               constants_text(advisor->arena, variant->recipe.constants), advisor->name);
+}
+
 // The smallest that can hold all of the object, or 0 if there is none.
 static int64_t slab_holding(const Advisor *advisor, const StackObject *object) {
     int64_t smallest = 0;
     VEC_EACH (variant, &advisor->kernel->variants) {
         int64_t bytes = variant->shared_bytes_per_warp;
-        if (bytes >= object->bytes * WARP_SIZE && (!smallest || bytes < smallest)) smallest = bytes;
+        if (!variant->is_specialised && bytes >= object->bytes * WARP_SIZE && (!smallest || bytes < smallest))
+            smallest = bytes;
     }
     return smallest;
 }
@@ -204,8 +226,10 @@ void advise_wrapper(Advisor *advisor) {
         *answer = (WrapperAnswer){.is_thorough = true};
         variants = wrapper_variants(answer, unit, advisor->kernel);
     }
-    if (variants)
+    if (variants) {
         offer_move(advisor, variants);
-    else if (answer->failure)
+        offer_constants(advisor, optimized_next_specialised(&answer->optimized, variants));
+    } else if (answer->failure) {
         advise_note(advisor, "whether 'kernfit nvcc' would move it is unknown: %s", answer->failure);
+    }
 }

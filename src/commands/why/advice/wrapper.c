@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "commands/why/advice/sample_plan.h"
 #include "toolchain/locate.h"
 
 // The command that nvcc prints is "#$ ptxas FLAGS INPUT -o OUTPUT".
@@ -48,14 +49,16 @@ static bool ask(WrapperAnswer *answer, Unit *unit, const Kernel *kernel, const c
     const char *path = arena_printf(arena, "%s/before.cubin", folder);
     Ptxas ptxas = {0};
     Cubin cubin = unit->code.cubin;
-    return (unit->command ? ptxas_of_nvcc : ptxas_of_toolkit)(arena, unit, &ptxas, error) &&
-           (unit->code.log.size ? file_write(path, unit->code.bytes, error)
-                                : assemble_again(arena, unit, kernel, path, &ptxas, &cubin, error)) &&
-           assembly_open(arena, path, &cubin, &answer->before, error) &&
-           optimize(
-               arena, &ptxas, &unit->module, &answer->before,
-               &(OptimizeOptions){.slab_source = SLAB_FROM_RUNTIME, .skips_covered = !answer->is_thorough},
-               arena_printf(arena, "%s/after", folder), &answer->optimized, error);
+    bool is_open = (unit->command ? ptxas_of_nvcc : ptxas_of_toolkit)(arena, unit, &ptxas, error) &&
+                   (unit->code.log.size ? file_write(path, unit->code.bytes, error)
+                                        : assemble_again(arena, unit, kernel, path, &ptxas, &cubin, error)) &&
+                   assembly_open(arena, path, &cubin, &answer->before, error);
+    if (!is_open) return false;
+    answer->sample = sample_plan(arena, &unit->module, &cubin.kernels);
+    OptimizeOptions options = {
+        .slab_source = SLAB_FROM_RUNTIME, .skips_covered = !answer->is_thorough, .choices = &answer->sample};
+    return optimize(arena, &ptxas, &unit->module, &answer->before, &options,
+                    arena_printf(arena, "%s/after", folder), &answer->optimized, error);
 }
 
 static void ask_once(WrapperAnswer *answer, Unit *unit, const Kernel *kernel) {
