@@ -1,6 +1,6 @@
 #include "analysis/dependence.h"
 
-#include "analysis/influence.h"
+#include "analysis/control_dependence.h"
 #include "ptx/instruction.h"
 
 typedef struct {
@@ -113,18 +113,18 @@ static void note_polled_store(Solver *solver, const PtxStatement *statement) {
     solver->polled_shared |= shared;
 }
 
-static void apply_influences(Solver *solver, const Influences *influences) {
+static void apply_control(Solver *solver, const ControlDependences *controls) {
     const Cfg *cfg = solver->cfg;
     Arena scratch = {0};
-    bool *is_polled = ARENA_ARRAY(&scratch, bool, influences->count);
-    for (size_t i = influences->count; i-- > 0;) {
-        const Influence *influence = &influences->items[i];
-        unsigned flags = solver->result->of_register[influence->condition];
-        VEC_EACH (reg, &influence->registers) add_to(solver, &solver->result->of_register[*reg], flags);
-        VEC_EACH (loop, &influence->loops) add_to(solver, &solver->result->of_loop_exit[*loop], flags);
+    bool *is_polled = ARENA_ARRAY(&scratch, bool, controls->count);
+    for (size_t i = controls->count; i-- > 0;) {
+        const ControlDependence *control = &controls->items[i];
+        unsigned flags = solver->result->of_register[control->condition];
+        VEC_EACH (reg, &control->registers) add_to(solver, &solver->result->of_register[*reg], flags);
+        VEC_EACH (loop, &control->loops) add_to(solver, &solver->result->of_loop_exit[*loop], flags);
         is_polled[i] = flags & ON_POLL;
     }
-    const bool *is_under_poll = influenced_blocks(&scratch, cfg, influences, is_polled);
+    const bool *is_under_poll = control_dependent_blocks(&scratch, cfg, controls, is_polled);
     for (size_t i = 0; i < cfg->function->statements.count; i++)
         if (is_under_poll[cfg->block_of[i]]) note_polled_store(solver, &cfg->function->statements.items[i]);
     arena_free(&scratch);
@@ -163,7 +163,7 @@ void dependence_find_given(Arena *arena, const Cfg *cfg, unsigned from_calls, co
     *dependence = (Dependence){ARENA_ARRAY(arena, unsigned, function->registers.count),
                                ARENA_ARRAY(arena, unsigned, cfg->loops.count)};
     Arena scratch = {0};
-    Influences influences = influences_find(&scratch, cfg);
+    ControlDependences controls = control_dependences_find(&scratch, cfg);
     bool callee_polls = from_calls & ON_POLL;
     Solver solver = {cfg,          dependence,   from_calls, find_fenced_blocks(&scratch, cfg, callee_polls),
                      callee_polls, callee_polls, true};
@@ -178,7 +178,7 @@ void dependence_find_given(Arena *arena, const Cfg *cfg, unsigned from_calls, co
                 if (of_reads(&solver, statement) & ON_POLL) note_polled_store(&solver, statement);
             }
         }
-        apply_influences(&solver, &influences);
+        apply_control(&solver, &controls);
     }
     arena_free(&scratch);
 }

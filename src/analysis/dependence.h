@@ -1,4 +1,8 @@
 // What each value depends on, and so whether it is the same across a warp.
+//
+//   ld.param.u32 %r1, [n];         ON_PARAMETER
+//   mov.u32 %r2, %tid.x;           ON_THREAD | DIVERGENT
+//   add.u32 %r3, %r1, %r2;         all three
 #pragma once
 #include "analysis/frame.h"
 

@@ -1,4 +1,12 @@
 // The objects in a function's local memory: where they are, every access, and whether the address escapes.
+//
+//   .local .b8 __local_depot0[96];
+//   mov.u64 %SPL, __local_depot0;
+//   add.u64 %rd1, %SPL, 0;         a root: object 0 is bytes 0 to 63
+//   add.u64 %rd2, %SPL, 64;        a root: object 1 is bytes 64 to 95
+//   add.u64 %rd3, %rd1, %rd9;
+//   ld.local.u32 %r1, [%rd3];      an access to object 0, at a position that is not known
+//   st.global.u64 [%rd8], %rd2;    object 1 escapes, as ESCAPE_STORED
 #pragma once
 #include "analysis/cfg.h"
 

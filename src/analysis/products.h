@@ -1,4 +1,10 @@
 // Follows floating-point products to the sums that a compiler could fuse them with.
+//
+//   mul.f32 %f3, %f1, %f2;
+//   add.f32 %f4, %f3, %f9;             a direct pair
+//   neg.f32 %f5, %f3;
+//   add.f32 %f6, %f5, %f9;             a pair too
+//   add.rn.f32 %f7, %f3, %f9;          none, since it is rounded
 #pragma once
 #include "analysis/value_flow.h"
 

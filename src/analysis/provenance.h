@@ -1,5 +1,9 @@
 // Follows pointers from the slots that they were made from. Private to the frame analysis.
 // A register is judged by all of its definitions at once, and by origin alone, never by numeric range.
+//
+//   add.u64 %rd3, %rd1, %rd9;          %rd3 points into %rd1's slot, whatever %rd9 is
+//   selp.b64 %rd4, %rd3, %rd2, %p;     the slots of %rd3 and %rd2 become one object
+//   selp.b64 %rd5, %rd3, %rd8, %p;     %rd8 is no pointer into the frame, so the object escapes
 #pragma once
 #include "analysis/evaluate.h"
 #include "analysis/frame.h"

@@ -1,4 +1,9 @@
 // How often a loop runs. These counts guide choices and advice; no rewrite's safety rests on them.
+//
+//         mov.u32 %r1, 0;
+//   LOOP: add.u32 %r1, %r1, 2;         the counter, with a step of 2
+//         setp.lt.u32 %p, %r1, 16;     its test
+//         @%p bra LOOP;                8 trips, exactly
 #pragma once
 #include "analysis/cfg.h"
 #include "analysis/evaluate.h"

@@ -2,6 +2,10 @@
 //
 // ptxas drops an operation that changes nothing, even a rounded one, and folds a change of sign into the
 // next. Each release finds more of these, so every instruction passes a value on unless it provably cannot.
+//
+//   mul.rn.f32 %f2, %f1, %f8;          passes %f1 on if %f8 may be 1 or -1
+//   add.rn.f32 %f3, %f2, %f9;          passes %f2 on if %f9 may be 0
+//   st.local.f32 [%rd1], %f3;          passes %f3 on to the object's loads, if it may go to registers
 #pragma once
 #include "analysis/analysis.h"
 

@@ -1,5 +1,8 @@
 // Asks ptxas what it made of each PTX instruction: each gets a line number of its own, and the module is
 // assembled with -lineinfo.
+//
+//   .loc 9 20 0   mul.f32 %f3, %f1, %f2;       no machine code has line 20
+//   .loc 9 21 0   add.f32 %f5, %f3, %f4;       line 21 is an FFMA, so the two were fused
 #pragma once
 #include "binary/sass_float.h"
 #include "optimize/verify.h"

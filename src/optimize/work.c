@@ -1,6 +1,6 @@
 #include "optimize/work.h"
 
-#include "analysis/influence.h"
+#include "analysis/control_dependence.h"
 #include "analysis/lanes.h"
 #include "passes/slab.h"
 #include "ptx/instruction.h"
@@ -76,15 +76,15 @@ Work work_outside_frame(Arena *arena, const Analysis *analysis) {
 
 bool *work_find_doubtful_blocks(Arena *arena, const Analysis *analysis) {
     const Cfg *cfg = &analysis->cfg;
-    Influences influences = influences_find(arena, cfg);
-    bool *is_doubtful = ARENA_ARRAY(arena, bool, influences.count);
-    for (size_t i = 0; i < influences.count; i++) {
+    ControlDependences controls = control_dependences_find(arena, cfg);
+    bool *is_doubtful = ARENA_ARRAY(arena, bool, controls.count);
+    for (size_t i = 0; i < controls.count; i++) {
         // A test of the thread's number outside any loop is a bounds check, which nearly all threads pass.
         unsigned causes =
-            cfg->blocks.items[influences.items[i].branch].loop == NONE ? ON_LOAD : ON_LOAD | DIVERGENT;
-        is_doubtful[i] = analysis->dependence.of_register[influences.items[i].condition] & causes;
+            cfg->blocks.items[controls.items[i].branch].loop == NONE ? ON_LOAD : ON_LOAD | DIVERGENT;
+        is_doubtful[i] = analysis->dependence.of_register[controls.items[i].condition] & causes;
     }
-    return influenced_blocks(arena, cfg, &influences, is_doubtful);
+    return control_dependent_blocks(arena, cfg, &controls, is_doubtful);
 }
 
 // How many different places `lanes` lanes are expected to pick among `places`.

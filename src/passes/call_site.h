@@ -1,4 +1,10 @@
 // A call as nvcc writes it: in braces of its own, with a .param variable for each argument and result.
+//
+//   { .param .b32 param0;
+//     st.param.b32 [param0], %r1;
+//     .param .b32 retval0;
+//     call.uni (retval0), callee, (param0);
+//     ld.param.b32 %r2, [retval0]; }
 #pragma once
 #include "passes/reason.h"
 #include "ptx/builder.h"

@@ -62,7 +62,8 @@ typedef struct Mover {
 
 Str move_objects(Mover *mover);
 
-// Whether it describes the load that follows it. It must not come to describe another.
+// Whether it is a `used_bytes_mask` pragma, which tells ptxas what bytes the next load needs. Drop it with
+// that load, or it would apply to the one after.
 bool is_load_hint(const PtxStatement *statement);
 
 // Why an object's accesses may not all be known, or a zeroed Reason.

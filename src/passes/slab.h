@@ -1,4 +1,9 @@
 // A warp's slab of shared memory: how an object lies in it, and the instructions that reach it.
+//
+//   granule 0: lane 0 | lane 1 | ... | lane 31
+//   granule 1: lane 0 | lane 1 | ... | lane 31
+//
+// With granules of 4 bytes, each lane stays in its own bank, whichever granule it picks.
 #pragma once
 #include "analysis/analysis.h"
 #include "passes/recipe.h"

@@ -1,5 +1,8 @@
 // Asks ptxas to spill to shared memory, with NVIDIA's pragma.
 //
+//   .entry k() {                       .entry k() {
+//                                      .pragma "enable_smem_spilling";
+//
 // Safe where optimize/legality.c allows it: ptxas then declares and lays out that memory itself.
 #include "passes/pass.h"
 

@@ -1,5 +1,12 @@
 // Runs a function's counted loops at compile time, to find the copies of its blocks in which every access to
 // some objects has a constant position. unroll.c writes them out.
+//
+//         mov.u64 %rd1, %rd9;
+//   LOOP: ld.local.u32 %r1, [%rd1];        three copies of this block, at positions 0, 4 and 8,
+//         add.u64 %rd1, %rd1, 4;           none of which keeps its branch
+//         add.u32 %r2, %r2, 1;
+//         setp.lt.u32 %p, %r2, 3;          given that %r2 starts as 0
+//         @%p bra LOOP;
 #pragma once
 #include "analysis/analysis.h"
 #include "passes/reason.h"

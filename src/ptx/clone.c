@@ -50,10 +50,12 @@ Str header_with_parameter(Arena *arena, const PtxFunction *function, const char 
 
 Str header_without(Arena *arena, Str header, const char *directive) {
     Lexer lexer = lexer_of(header);
-    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END && token.kind != TOKEN_UNCLOSED;)
-        if (str_is(token.text, directive))
-            return header_without(
-                arena, splice(arena, header, str_between(token.text.data, token_end(lexer_next(&lexer))), ""),
-                directive);
+    for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END && token.kind != TOKEN_UNCLOSED;) {
+        if (!str_is(token.text, directive)) continue;
+        Token last = lexer_next(&lexer);
+        while (token_is(lexer_next(&lexer), ',')) last = lexer_next(&lexer);
+        return header_without(arena, splice(arena, header, str_between(token.text.data, token_end(last)), ""),
+                              directive);
+    }
     return header;
 }

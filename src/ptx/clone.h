@@ -22,5 +22,5 @@ Str clone_renamed(Arena *arena, const Clone *clone, const char *name);
 
 // Each gives a function's header with one change.
 Str header_with_parameter(Arena *arena, const PtxFunction *function, const char *declaration);
-// Without a directive that takes a number, such as ".maxnreg".
+// Without a directive that takes numbers, such as ".maxntid".
 Str header_without(Arena *arena, Str header, const char *directive);

@@ -102,6 +102,7 @@ typedef struct {
     int line;
     int max_threads;   // from .maxntid or .reqntid; 0 if neither is given
     int max_registers; // from .maxnreg, or 0
+    int min_blocks;    // from .minnctapersm, or 0
     bool uses_clusters, never_unrolls;
     VEC(PtxStatement) statements;
     VEC(PtxRegister) registers;

@@ -45,6 +45,7 @@ static bool read_function_directives(Parser *parser, PtxFunction *function) {
         }
         parser_take(parser);
         if (str_in(name, ".maxntid .reqntid")) function->max_threads = read_product(parser);
+        if (str_is(name, ".minnctapersm")) function->min_blocks = read_product(parser);
         if (str_is(name, ".maxnreg")) function->max_registers = read_product(parser);
         function->uses_clusters |= str_starts_with(name, ".") && str_contains(name, "cluster");
     }

@@ -26,21 +26,19 @@ static Str field_of(Str text, const char *name) {
     return str_split(&rest, ',');
 }
 
-// --image3=kind=ptx,sm=90,file=PATH, or before CUDA 11.1 --image=profile=compute_90,file=PATH
+// --image3=kind=ptx,sm=90,file=PATH
 static void read_arguments(Shim *shim, Packing *packing) {
     for (size_t i = 1; i < shim->tool.arguments.count; i++) {
         const char *argument = shim->tool.arguments.items[i], *file = strstr(argument, ",file=");
         Str text = str_of(argument);
         if (str_starts_with(text, "--embedded-fatbin=")) packing->c_file = strchr(argument, '=') + 1;
         if (str_starts_with(text, "--cmdline=")) packing->ptxas_flags = str_of(strchr(argument, '=') + 1);
-        if (!str_starts_with(text, "--image") || !file) continue;
+        if (!str_starts_with(text, "--image3=") || !file) continue;
         Image image = {.argument = i,
                        .prefix = str_between(argument, file + strlen(",file=")),
                        .path = file + strlen(",file=")};
-        image.is_ptx =
-            str_contains(image.prefix, "kind=ptx") || str_contains(image.prefix, "profile=compute_");
-        image.arch =
-            field_of(image.prefix, str_contains(image.prefix, "profile=") ? "profile=compute_" : ",sm=");
+        image.is_ptx = str_contains(image.prefix, "kind=ptx");
+        image.arch = field_of(image.prefix, ",sm=");
         VEC_PUSH(shim->arena, &packing->images, image);
         Outcome outcome;
         if (workspace_take_outcome(shim->arena, &shim->workspace, image.path, &outcome))

@@ -1,9 +1,8 @@
 #include "commands/why/advice/spills.h"
 
 #include "base/buffer.h"
+#include "ptx/clone.h"
 #include "ptx/print.h"
-
-#include <stdlib.h>
 
 // Registers are handed out in eights. A run over SMALL_CODE statements costs a fraction of nvcc's start.
 enum { MOST_REGISTERS = 255, REGISTER_STEP = 8, SMALL_CODE = 1500, QUICK_ROUNDS = 3 };
@@ -23,10 +22,7 @@ typedef struct {
 typedef VEC(Search) Searches;
 
 static void find_cap(const PtxFunction *function, const Kernel *kernel, SpillFacts *facts) {
-    static const char blocks[] = ".minnctapersm";
-    const char *at =
-        function ? memmem(function->header.data, function->header.size, blocks, strlen(blocks)) : NULL;
-    facts->min_blocks = at ? (int)strtol(at + strlen(blocks), NULL, 10) : 0;
+    facts->min_blocks = function ? function->min_blocks : 0;
     facts->vanish_at = UNKNOWN;
     facts->stores_with_one_block = UNKNOWN;
     facts->has_setmaxnreg =
@@ -42,14 +38,10 @@ static void find_cap(const PtxFunction *function, const Kernel *kernel, SpillFac
 static Str with_cap(Arena *arena, const Search *search) {
     const PtxFunction *function = search->function;
     Buffer out = {0};
-    for (Str rest = function->header; rest.size;) {
-        size_t skipped = 0;
-        for (size_t i = 0; i < (search->tries_one_block ? 1 : COUNT_OF(caps)); i++)
-            if (str_starts_with(rest, caps[i]))
-                skipped = strlen(caps[i]) + strspn(rest.data + strlen(caps[i]), "0123456789, \t");
-        if (!skipped) buffer_add(&out, (Str){rest.data, 1});
-        rest = str_drop(rest, skipped ? skipped : 1);
-    }
+    Str header = function->header;
+    for (size_t i = 0; i < (search->tries_one_block ? 1 : COUNT_OF(caps)); i++)
+        header = header_without(arena, header, caps[i]);
+    buffer_add(&out, header);
     if (search->tries_one_block)
         buffer_puts(&out, "\n.minnctapersm 1\n{");
     else

@@ -51,7 +51,7 @@ static void spread(Flow *flow) {
     }
 }
 
-IntVec keep_alive_find(Arena *arena, const Analysis *analysis, const Influences *influences,
+IntVec keep_alive_find(Arena *arena, const Analysis *analysis, const ControlDependences *controls,
                        const Uses *uses) {
     const PtxFunction *function = analysis->function;
     Flow flow = {.arena = arena,
@@ -59,22 +59,22 @@ IntVec keep_alive_find(Arena *arena, const Analysis *analysis, const Influences 
                  .is_tainted = ARENA_ARRAY(arena, bool, function->registers.count),
                  .is_affected = ARENA_ARRAY(arena, bool, function->statements.count),
                  .holds_taint = ARENA_ARRAY(arena, bool, analysis->frame.objects.count)};
-    bool *is_applied = ARENA_ARRAY(arena, bool, influences->count);
-    bool *is_walked = ARENA_ARRAY(arena, bool, influences->count);
+    bool *is_applied = ARENA_ARRAY(arena, bool, controls->count);
+    bool *is_walked = ARENA_ARRAY(arena, bool, controls->count);
     VEC_EACH (use, uses)
         if (use->kind == USE_LOAD) affect(&flow, use->statement);
     while (flow.pending.count) {
         spread(&flow);
-        for (size_t i = 0; i < influences->count; i++) {
-            const Influence *influence = &influences->items[i];
-            if (is_applied[i] || !flow.is_tainted[influence->condition]) continue;
+        for (size_t i = 0; i < controls->count; i++) {
+            const ControlDependence *control = &controls->items[i];
+            if (is_applied[i] || !flow.is_tainted[control->condition]) continue;
             is_applied[i] = true;
-            VEC_EACH (reg, &influence->registers) taint(&flow, *reg);
-            for (int part = (int)i; part != NONE && !is_walked[part]; part = influences->items[part].inner) {
+            VEC_EACH (reg, &control->registers) taint(&flow, *reg);
+            for (int part = (int)i; part != NONE && !is_walked[part]; part = controls->items[part].inner) {
                 is_walked[part] = true;
-                affect_writes(&flow, &influences->items[part].blocks);
+                affect_writes(&flow, &controls->items[part].blocks);
             }
-            VEC_EACH (loop, &influence->loops) affect_writes(&flow, &analysis->cfg.loops.items[*loop].blocks);
+            VEC_EACH (loop, &control->loops) affect_writes(&flow, &analysis->cfg.loops.items[*loop].blocks);
         }
     }
     IntVec writes = {0};

@@ -118,12 +118,12 @@ static void name_finding(Graph *graph, const Claim *claim, Finding *finding) {
     point_at_word(&finding->declaration, variable->name);
 }
 
-static void note_keepers(Graph *graph, Node *node, const Influences *influences, const Uses *uses,
+static void note_keepers(Graph *graph, Node *node, const ControlDependences *controls, const Uses *uses,
                          Finding *finding) {
     VEC_EACH (use, uses)
         if (use->kind == USE_PASSED || use->kind == USE_STORED || use->kind == USE_OTHER) return;
     Arena scratch = {0};
-    IntVec writes = keep_alive_find(&scratch, node_analysis(node), influences, uses);
+    IntVec writes = keep_alive_find(&scratch, node_analysis(node), controls, uses);
     // What a callee returns is kept alive by its caller, which this does not follow.
     for (size_t i = 0; i < writes.count; i++)
         if (str_contains(node->function->statements.items[writes.items[i]].text, "func_retval"))
@@ -173,7 +173,7 @@ void objects_explain(Graph *graph, Node *node, bool is_on_deepest_chain, Explana
     Claims claims = claims_find(graph, node);
     const Charge *charges = charge_claims(graph, node, &claims, is_on_deepest_chain ? explanation : NULL);
     Groups groups = group_claims(&graph->scratch, &claims, charges);
-    Influences influences = influences_find(&graph->scratch, &analysis->cfg);
+    ControlDependences controls = control_dependences_find(&graph->scratch, &analysis->cfg);
     VEC_EACH (group, &groups) {
         Finding finding = {.bytes = is_on_deepest_chain ? group->bytes : 0,
                            .size = group->size,
@@ -191,7 +191,7 @@ void objects_explain(Graph *graph, Node *node, bool is_on_deepest_chain, Explana
             else if (!unit_variables(node->unit)->all.count)
                 guess_name(graph, node, &group->uses, &finding);
             cause_find(graph, node, group->first.variable, &group->uses, &finding);
-            note_keepers(graph, node, &influences, &group->uses, &finding);
+            note_keepers(graph, node, &controls, &group->uses, &finding);
         }
         add_finding(graph, explanation, &finding);
     }

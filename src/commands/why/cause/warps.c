@@ -1,6 +1,6 @@
 #include "commands/why/cause/warps.h"
 
-#include "analysis/influence.h"
+#include "analysis/control_dependence.h"
 #include "commands/why/cause/shape.h"
 #include "commands/why/input/linking.h"
 #include "ptx/instruction.h"
@@ -126,13 +126,13 @@ static bool is_early_return(const Cfg *cfg, const Block *branch) {
 }
 
 // For each block: whether only some of a warp's lanes may run it, and then meet the others again.
-static bool *find_partial_blocks(Arena *arena, const Cfg *cfg, const Influences *influences,
+static bool *find_partial_blocks(Arena *arena, const Cfg *cfg, const ControlDependences *controls,
                                  const Dependence *dependence) {
-    bool *splits = ARENA_ARRAY(arena, bool, influences->count);
-    VEC_EACH (influence, influences)
-        splits[influence - influences->items] = dependence->of_register[influence->condition] & DIVERGENT &&
-                                                !is_early_return(cfg, &cfg->blocks.items[influence->branch]);
-    bool *is_partial = influenced_blocks(arena, cfg, influences, splits);
+    bool *splits = ARENA_ARRAY(arena, bool, controls->count);
+    VEC_EACH (control, controls)
+        splits[control - controls->items] = dependence->of_register[control->condition] & DIVERGENT &&
+                                            !is_early_return(cfg, &cfg->blocks.items[control->branch]);
+    bool *is_partial = control_dependent_blocks(arena, cfg, controls, splits);
     for (size_t loop = 0; loop < cfg->loops.count; loop++)
         if (dependence->of_loop_exit[loop] & DIVERGENT)
             VEC_EACH (block, &cfg->loops.items[loop].blocks) is_partial[*block] = true;
@@ -140,10 +140,10 @@ static bool *find_partial_blocks(Arena *arena, const Cfg *cfg, const Influences 
 }
 
 // For each object of the frame: whether every lane keeps the same contents in it.
-static bool *find_uniform_objects(Arena *arena, const Analysis *analysis, const Influences *influences,
+static bool *find_uniform_objects(Arena *arena, const Analysis *analysis, const ControlDependences *controls,
                                   const Dependence *dependence) {
     const Frame *frame = &analysis->frame;
-    const bool *is_partial = find_partial_blocks(arena, &analysis->cfg, influences, dependence);
+    const bool *is_partial = find_partial_blocks(arena, &analysis->cfg, controls, dependence);
     bool *is_uniform = ARENA_ARRAY(arena, bool, frame->objects.count);
     for (size_t i = 0; i < frame->objects.count; i++)
         is_uniform[i] = frame->objects.items[i].escape == ESCAPE_NONE;
@@ -210,11 +210,12 @@ const Dependence *warps_dependence(Graph *graph, Node *node) {
     Arena scratch = {0};
     bool *is_uniform = ARENA_ARRAY(&scratch, bool, node->function->statements.count);
     IntVec loads = mark_uniform(graph, node, &scratch, is_uniform);
-    Influences influences = loads.count ? influences_find(&scratch, &analysis->cfg) : (Influences){0};
+    ControlDependences controls =
+        loads.count ? control_dependences_find(&scratch, &analysis->cfg) : (ControlDependences){0};
     Dependence *dependence = ARENA_NEW(&graph->scratch, Dependence);
     for (int round = 1;; round++) {
         dependence_find_given(&graph->scratch, &analysis->cfg, 0, is_uniform, dependence);
-        const bool *is_uniform_object = find_uniform_objects(&scratch, analysis, &influences, dependence);
+        const bool *is_uniform_object = find_uniform_objects(&scratch, analysis, &controls, dependence);
         if (!drop_wrong_guesses(analysis, dependence, is_uniform_object, &loads, round == MOST_ROUNDS,
                                 is_uniform))
             break;

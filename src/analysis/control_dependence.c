@@ -1,6 +1,6 @@
 // Each successor of a branch gets a label, and the labels flow forward until only one is left. A block
 // that two labels reach is a meeting point.
-#include "analysis/influence.h"
+#include "analysis/control_dependence.h"
 
 // What is the same for every branch that can end a loop.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     IntVec *live_in;  // for each block; only registers that can take their value from several places
     LoopExits *exits; // for each loop
     int *written_in;  // for each register: the last loop whose exits were found that writes it
-    Influences found;
+    ControlDependences found;
     int *entry_of; // for each block: its place in `found`
     int *join;     // for each block: where all ways from its branch have met again, or NONE
 
@@ -27,7 +27,7 @@ typedef struct {
     int loop;        // the one whose current iteration is being followed
     int round_label; // the label that reached its header, or NONE
     bool left;       // some way left it
-    Influence *influence;
+    ControlDependence *control;
 } Walk;
 
 static bool may_merge(const Cfg *cfg, const PtxRegister *reg) {
@@ -74,7 +74,7 @@ static void mark_writes(const Cfg *cfg, int block, int *marks, int mark) {
 // Adds the registers that are live at `block` and were written on the way from the branch.
 static void add_merged_registers(Walk *walk, int block) {
     VEC_EACH (reg, &walk->live_in[block])
-        if (walk->written[*reg] == walk->branch) VEC_PUSH(walk->arena, &walk->influence->registers, *reg);
+        if (walk->written[*reg] == walk->branch) VEC_PUSH(walk->arena, &walk->control->registers, *reg);
 }
 
 static void add_pending(Walk *walk, int block) {
@@ -113,7 +113,7 @@ static bool skip_to_join(Walk *walk, int block, int label) {
     if (walk->pending.count != 1 || walk->pending.items[0] != walk->join[block] || from->loop != walk->loop ||
         walk->round_label != NONE)
         return false;
-    walk->influence->inner = walk->entry_of[block];
+    walk->control->inner = walk->entry_of[block];
     VEC_EACH (reg, &walk->found.items[walk->entry_of[block]].registers) walk->written[*reg] = walk->branch;
     follow_edge(walk, from->order, walk->join[block], label);
     return true;
@@ -127,9 +127,9 @@ static int spread_labels(Walk *walk) {
         if (walk->meets[b]) add_merged_registers(walk, b);
         if (!walk->pending.count && walk->round_label == NONE) return walk->meets[b] ? b : NONE;
         mark_writes(cfg, b, walk->written, walk->branch);
-        VEC_PUSH(walk->arena, &walk->influence->blocks, b);
+        VEC_PUSH(walk->arena, &walk->control->blocks, b);
         walk->left |= walk->loop != NONE && loop_exits_from(cfg, walk->loop, b);
-        if (walk->influence->inner == NONE && skip_to_join(walk, b, label)) continue;
+        if (walk->control->inner == NONE && skip_to_join(walk, b, label)) continue;
         VEC_EACH (to, &cfg->blocks.items[b].successors)
             follow_edge(walk, cfg->blocks.items[b].order, *to, label);
     }
@@ -163,18 +163,18 @@ static void leave_loop(Walk *walk) {
     const Cfg *cfg = walk->cfg;
     const Loop *inner = &cfg->loops.items[walk->loop];
     const LoopExits *exits = find_exits(walk, walk->loop);
-    VEC_PUSH(walk->arena, &walk->influence->loops, walk->loop);
+    VEC_PUSH(walk->arena, &walk->control->loops, walk->loop);
     walk->loop = inner->parent;
     walk->round_label = NONE;
     walk->left = exits->leaves_parent;
-    VEC_EACH (reg, &exits->registers) VEC_PUSH(walk->arena, &walk->influence->registers, *reg);
+    VEC_EACH (reg, &exits->registers) VEC_PUSH(walk->arena, &walk->control->registers, *reg);
     VEC_EACH (to, &exits->targets) follow_edge(walk, cfg->blocks.items[inner->header].order, *to, *to);
     spread_labels(walk);
 }
 
-static void walk_from(Walk *walk, int branch, Influence *influence) {
+static void walk_from(Walk *walk, int branch, ControlDependence *control) {
     const Block *block = &walk->cfg->blocks.items[branch];
-    walk->influence = influence;
+    walk->control = control;
     walk->branch = branch;
     walk->loop = block->loop;
     walk->round_label = NONE;
@@ -185,7 +185,7 @@ static void walk_from(Walk *walk, int branch, Influence *influence) {
     while (walk->left && walk->loop != NONE) leave_loop(walk);
 }
 
-Influences influences_find(Arena *arena, const Cfg *cfg) {
+ControlDependences control_dependences_find(Arena *arena, const Cfg *cfg) {
     size_t count = cfg->blocks.count, registers = cfg->function->registers.count;
     Walk walk = {.arena = arena,
                  .cfg = cfg,
@@ -200,23 +200,24 @@ Influences influences_find(Arena *arena, const Cfg *cfg) {
                  .written = indexes_of_none(arena, registers)};
     for (size_t i = cfg->order.count; i-- > 0;) {
         int b = cfg->order.items[i];
-        Influence influence = {.branch = b, .condition = cfg_condition(cfg, b), .inner = NONE};
-        if (influence.condition == NONE) continue;
-        walk_from(&walk, b, &influence);
+        ControlDependence control = {.branch = b, .condition = cfg_condition(cfg, b), .inner = NONE};
+        if (control.condition == NONE) continue;
+        walk_from(&walk, b, &control);
         walk.entry_of[b] = (int)walk.found.count;
-        VEC_PUSH(arena, &walk.found, influence);
+        VEC_PUSH(arena, &walk.found, control);
     }
     return walk.found;
 }
 
-bool *influenced_blocks(Arena *arena, const Cfg *cfg, const Influences *influences, const bool *is_chosen) {
-    bool *is_influenced = ARENA_ARRAY(arena, bool, cfg->blocks.count);
-    bool *is_inner = ARENA_ARRAY(arena, bool, influences->count);
-    for (size_t i = influences->count; i-- > 0;) {
-        const Influence *influence = &influences->items[i];
+bool *control_dependent_blocks(Arena *arena, const Cfg *cfg, const ControlDependences *controls,
+                               const bool *is_chosen) {
+    bool *is_dependent = ARENA_ARRAY(arena, bool, cfg->blocks.count);
+    bool *is_inner = ARENA_ARRAY(arena, bool, controls->count);
+    for (size_t i = controls->count; i-- > 0;) {
+        const ControlDependence *control = &controls->items[i];
         if (!is_chosen[i] && !is_inner[i]) continue;
-        if (influence->inner != NONE) is_inner[influence->inner] = true;
-        VEC_EACH (b, &influence->blocks) is_influenced[*b] = true;
+        if (control->inner != NONE) is_inner[control->inner] = true;
+        VEC_EACH (b, &control->blocks) is_dependent[*b] = true;
     }
-    return is_influenced;
+    return is_dependent;
 }
