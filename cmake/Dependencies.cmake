@@ -28,6 +28,14 @@ foreach(module debian_package fedora_package IN ZIP_LISTS modules debian_package
   endif()
 endforeach()
 
+# Only its header is used.
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(KERNFIT_XXHASH QUIET libxxhash>=0.8)
+endif()
+if(NOT KERNFIT_XXHASH_FOUND)
+  kernfit_lacks("libxxhash 0.8" libxxhash-dev xxhash-devel)
+endif()
+
 # The demangler. Only a success is remembered, so that configuring again sees a package that was just installed.
 include(CheckLibraryExists)
 check_library_exists(supc++ __cxa_demangle "" KERNFIT_HAS_DEMANGLER)

@@ -1,5 +1,7 @@
 #include "base/demangle.h"
 
+#include "base/python_name.h"
+
 #include <setjmp.h>
 #include <string.h>
 
@@ -22,7 +24,7 @@ static void add(const char *text, size_t size, void *context) {
     name->size += size;
 }
 
-const char *demangle(Arena *arena, const char *symbol) {
+const char *demangle_as_cpp(Arena *arena, const char *symbol) {
     Name name;
     name.size = 0;
     // Without the prefix, a kernel named "f" would be taken for the type float.
@@ -30,4 +32,10 @@ const char *demangle(Arena *arena, const char *symbol) {
     if (setjmp(name.too_long)) return arena_strdup(arena, symbol);
     if (__gcclibcxx_demangle_callback(symbol, add, &name) != 0) return arena_strdup(arena, symbol);
     return arena_copy(arena, name.text, name.size);
+}
+
+const char *demangle(Arena *arena, const char *symbol) {
+    const char *name = numba_name(arena, symbol);
+    if (!name) name = warp_name(arena, symbol);
+    return name ? name : demangle_as_cpp(arena, symbol);
 }

@@ -169,6 +169,8 @@ void folder_remove(const char *path) {
 bool path_is_library_header(Arena *arena, const char *path) {
     if (str_starts_with(str_of(path), "/usr/include/") || str_starts_with(str_of(path), "/usr/lib/"))
         return true;
+    if (strstr(path, "/warp/native/") || strstr(path, "/numba/cuda/") || strstr(path, "/cupy/_core/include/"))
+        return true;
     // The toolkit may be anywhere, but its headers are all under the folder that holds cuda_runtime.h.
     for (const char *at = path; (at = strstr(at, "/include/")); at++)
         if (file_exists(arena_printf(arena, "%.*s/include/cuda_runtime.h", (int)(at - path), path)))

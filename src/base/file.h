@@ -41,5 +41,5 @@ bool temp_folder_create(Arena *arena, const char **path, Error *error);
 // Removes a folder and everything in it, without following links.
 void folder_remove(const char *path);
 
-// Whether a source file belongs to the CUDA toolkit or the system, and so not to the user.
+// Whether a source file belongs to the CUDA toolkit, the system, Warp, Numba or CuPy, and so not to the user.
 bool path_is_library_header(Arena *arena, const char *path);

@@ -4,6 +4,7 @@
 #include "binary/archive.h"
 #include "binary/bytes.h"
 #include "binary/cubin_format.h"
+#include "binary/cupy_cache.h"
 #include "binary/zip.h"
 
 #include <inttypes.h>
@@ -143,6 +144,26 @@ static void read_bare_cubin(Container *container, const char *name, Str bytes) {
                           .unpacked_size = bytes.size});
 }
 
+static void read_cupy_entry(Container *container, const char *name, Str bytes) {
+    Str code = cupy_cache_code(bytes);
+    size_t first = container->codes.count;
+    Image target;
+    if (elf_view_has_magic(code))
+        read_bare_cubin(container, name, code);
+    else if (ptx_target(code, &target))
+        VEC_PUSH(container->arena, &container->codes,
+                 (DeviceCode){.kind = CODE_PTX,
+                              .arch = target.arch,
+                              .arch_suffix = target.suffix,
+                              .file = name,
+                              .fatbin = container->fatbin_count++,
+                              .stored = code,
+                              .unpacked_size = code.size});
+    else
+        add_problem(container, name, "truncated: this file of CuPy's cache holds no cubin and no PTX");
+    if (container->codes.count > first) container->codes.items[first].framework = FRAMEWORK_CUPY;
+}
+
 static void read_thin_member(Container *container, const char *name, const char *archive_path, Str member,
                              int depth) {
     Arena *arena = container->arena;
@@ -205,6 +226,8 @@ static void read_any(Container *container, const char *name, const char *path, S
         read_archive(container, name, path, bytes, depth);
     else if (fatbin_has_magic(bytes))
         read_fatbins(container, bytes, (DeviceCode){.file = name});
+    else if (cupy_cache_has_magic(bytes))
+        read_cupy_entry(container, name, bytes);
     else
         search_for_fatbins(container, bytes, (DeviceCode){.file = name, .before_link = true}, false);
 }
@@ -279,7 +302,7 @@ bool container_has_magic(Str bytes) {
         str_starts_with(bytes, "MZ") && bytes_u32(bytes, bytes_u32(bytes, 0x3c)) == 0x4550;
     bool is_windows_object = bytes_u16(bytes, 0) == 0x8664 && bytes_u16(bytes, 16) == 0;
     return elf_view_has_magic(bytes) || archive_has_magic(bytes) || fatbin_has_magic(bytes) ||
-           is_windows_program || is_windows_object;
+           cupy_cache_has_magic(bytes) || is_windows_program || is_windows_object;
 }
 
 bool container_has_built_name(const char *path) {

@@ -82,3 +82,17 @@ void unpacker_free(Unpacker *unpacker) {
     ZSTD_freeDCtx(unpacker->zstd);
     *unpacker = (Unpacker){0};
 }
+
+bool ptx_target(Str text, Image *target) {
+    bool has_version = false;
+    for (Str rest = text; rest.size;) {
+        Str line = str_trim(str_split(&rest, '\n'));
+        has_version |= str_starts_with(line, ".version");
+        if (!has_version || !str_starts_with(line, ".target")) continue;
+        Str targets = str_trim(str_drop(line, strlen(".target"))), first = {targets.data, 0};
+        while (first.size < targets.size && !strchr(", \t/", targets.data[first.size])) first.size++;
+        *target = (Image){.is_ptx = true};
+        return arch_parse_name(first, &target->arch, &target->suffix);
+    }
+    return false;
+}

@@ -2,6 +2,8 @@
 #pragma once
 #include "base/error.h"
 #include "base/str.h"
+#include "binary/framework.h"
+#include "gpu/image.h"
 
 // The largest cubin in NVIDIA's own libraries is an eighth of this.
 enum { LARGEST_UNPACKED_BYTES = 1 << 30 };
@@ -13,12 +15,13 @@ typedef struct {
     CodeKind kind;
     int arch; // for PTX, the virtual architecture
     char arch_suffix;
-    bool is_debug;    // built with -G
-    bool before_link; // -rdc code that waits for the device link, or may do so
-    bool superseded;  // ...and its file also holds the result of that link
-    const char *file; // "libx.a(y.o)"
-    Str source_name;  // recorded by -lineinfo and -G; else empty
-    size_t fatbin;    // the same for all code from one fatbin, which is one translation unit
+    bool is_debug;       // built with -G
+    bool before_link;    // -rdc code that waits for the device link, or may do so
+    bool superseded;     // ...and its file also holds the result of that link
+    const char *file;    // "libx.a(y.o)"
+    Str source_name;     // recorded by -lineinfo and -G; else empty
+    size_t fatbin;       // the same for all code from one fatbin, which is one translation unit
+    Framework framework; // whose cache it is in
     Packing packing;
     Str stored;
     uint64_t unpacked_size;
@@ -50,3 +53,6 @@ bool device_code_unpack(const DeviceCode *code, Unpacker *unpacker, Str *bytes, 
 // Saves growing step by step. Room that is never used costs no memory.
 void unpacker_reserve(Unpacker *unpacker, size_t size);
 void unpacker_free(Unpacker *unpacker);
+
+// The architecture in the text's .target line; false if the text is not PTX.
+bool ptx_target(Str text, Image *target);

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/vec.h"
 #include "binary/diagnostic.h"
+#include "binary/framework.h"
 
 // What `kernfit nvcc` found in a kernel's local memory.
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     int arch;            // 90 for sm_90
     char arch_suffix;    // 'a', 'f' or 0
     int toolkit;         // 126 for CUDA 12.6
+    Framework framework; // that compiled it at run time
 
     int registers;
     int register_cap; // from -maxrregcount, __maxnreg__ or launch bounds; 0 if there is none

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/demangle.h"
+#include "base/python_name.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -41,6 +42,7 @@ Str kernel_name_short(const char *name) {
 Str kernel_name_bare(const char *name) {
     Str text = without_last_group(kernel_name_short(name), '<', '>');
     const char *colon = memrchr(text.data, ':', text.size);
+    if (!colon && !str_ends_with(text, ".backward")) colon = memrchr(text.data, '.', text.size); // Python's
     return colon ? str_between(colon + 1, text.data + text.size) : text;
 }
 
@@ -52,11 +54,21 @@ static bool glob_covers(const char *pattern, Str text) {
     return covers;
 }
 
-bool kernel_name_matches(const char *pattern, const char *name, const char *mangled) {
+static bool matches(const char *pattern, const char *name, const char *mangled) {
     if (strstr(name, pattern) || strstr(mangled, pattern)) return true;
     return strpbrk(pattern, "*?") &&
            (fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, mangled, 0) == 0 ||
             glob_covers(pattern, kernel_name_short(name)) || glob_covers(pattern, kernel_name_bare(name)));
+}
+
+bool kernel_name_matches(const char *pattern, const char *name, const char *mangled) {
+    if (matches(pattern, name, mangled)) return true;
+    // A Numba kernel also answers to the C++ name that profilers show.
+    Arena scratch = {0};
+    bool is_match =
+        numba_name(&scratch, mangled) && matches(pattern, demangle_as_cpp(&scratch, mangled), mangled);
+    arena_free(&scratch);
+    return is_match;
 }
 
 bool kernel_name_is_selected(const StringVec *patterns, const char *name, const char *mangled) {

@@ -45,6 +45,7 @@ bool collect_kernel(Inventory *inventory, Kernel kernel, const char *file) {
     kernel.mangled = known->mangled;
     kernel.name = known->name;
     kernel.file = file;
+    if (!kernel.framework) kernel.framework = framework_of_symbol(kernel.mangled);
     kernel_copy_lists(inventory->arena, &kernel);
     VEC_PUSH(inventory->arena, &inventory->stages, inventory->stage);
     VEC_PUSH(inventory->arena, &inventory->kernels, kernel);

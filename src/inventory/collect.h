@@ -1,5 +1,6 @@
 // What the readers in this folder share.
 #pragma once
+#include "binary/device_code.h"
 #include "binary/mapping.h"
 #include "binary/ptxas_log.h"
 #include "inventory/inventory.h"
@@ -21,6 +22,3 @@ void collect_source(Inventory *inventory, const char *path);
 void collect_ptx(Inventory *inventory, const char *path, Str ptx, const StringVec *flags);
 void collect_ptx_for(Inventory *inventory, const char *path, Str ptx, const char *arch,
                      const StringVec *flags);
-
-// The architecture in the text's .target line; false if the text is not PTX.
-bool ptx_target(Str text, Image *target);

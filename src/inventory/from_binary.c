@@ -116,6 +116,7 @@ static void collect_tasks(Choice *choice) {
             collect_problem(inventory, "%s: %s (in code for %s)", file, task->problem,
                             arch_name(code->arch, code->arch_suffix).text);
         VEC_EACH (kernel, &task->kernels) {
+            kernel->framework = code->framework;
             if (!collect_kernel(inventory, *kernel, file)) continue;
             int index = (int)inventory->kernels.count - 1;
             apply_manifest(choice, code, &inventory->kernels.items[index]);
@@ -153,6 +154,7 @@ static void assemble_ptx(Choice *choice, const char *path) {
             collect_problem(inventory, "%s: %s (in PTX)", file, error.message);
         for (size_t added = first; added < inventory->kernels.count; added++) {
             inventory->kernels.items[added].is_from_ptx = true;
+            if (task->code->framework) inventory->kernels.items[added].framework = task->code->framework;
             apply_manifest(choice, task->code, &inventory->kernels.items[added]);
         }
         if (inventory->problems.count > problems) break;

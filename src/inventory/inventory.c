@@ -95,6 +95,8 @@ static void add_contents(Inventory *inventory, Arena *scratch, const char *name,
     inventory->may_hide_images = true;
     if (!str_trim(text).size)
         collect_problem(inventory, "%s: empty: it has only blank lines", name);
+    else if (path_has_extension(name, ".py"))
+        collect_problem(inventory, "%s: unrecognised: " PYTHON_IS_NO_INPUT, name);
     else if (saved_report_is_one(text))
         add_saved_report(inventory, scratch, name, text);
     else if (ptx_target(text, &target) || str_ends_with(str_of(name), ".ptx"))

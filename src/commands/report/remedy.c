@@ -10,6 +10,8 @@ static const struct {
 } remedies[] = {
     {"no-manifest", "build with 'kernfit nvcc', and without -dlto, -cubin, -fatbin and -ptx, which it passes "
                     "through; 'kernfit why' says what would move"},
+    {"compiled-at-run-time",
+     "run the program as 'kernfit jit -- python script.py'; 'kernfit why' says what would move"},
     {"no-code", "give the built files instead"},
     {"spills",
      "loosen its launch bounds or -maxrregcount; 'kernfit tune' measures other caps, and spilling to "

@@ -42,7 +42,9 @@ static void count_stack(Tally *tally, const Kernel *kernel, int64_t bytes, const
 // The wrapper lists every kernel that has a frame of its own.
 static void explain_unlisted(Tally *tally, const Kernel *kernel) {
     int64_t bytes = kernel->stack_bytes;
-    if (!kernel->is_from_code)
+    if (kernel->framework)
+        count_stack(tally, kernel, bytes, "compiled-at-run-time", "a Python library compiles it at run time");
+    else if (!kernel->is_from_code)
         count_stack(tally, kernel, bytes, "no-code", "a log, or a report of 0.1.0, does not show variants");
     else if (kernel->is_debug)
         count_stack(tally, kernel, bytes, "debug-build", "this is a debug build");
@@ -109,7 +111,7 @@ static void count_kernel(Tally *tally, const Kernel *kernel) {
     summary->has_manifest |= kernel->has_manifest;
     summary->with_frame += has_frame;
     summary->with_variants += kernel->variants.count > 0;
-    tally->from_ptx += kernel->is_from_ptx;
+    tally->from_ptx += kernel->is_from_ptx && !kernel->framework;
     tally->lost_in_ptx += kernel->arch == tally->newest_arch && kernel->has_manifest &&
                           kernel->variants.count && !has_portable_variant(kernel);
     if (!has_frame) return;

@@ -109,8 +109,12 @@ static void explain_linked(Reader *reader, Unit *linked) {
 static void explain_code(Reader *reader, const DeviceCode *code) {
     Unit unit = {.input = code->file,
                  .manifest = &reader->container->manifest,
+                 .framework = code->framework,
                  .ptx_arch = code->kind == CODE_PTX ? code->arch : 0};
     unit.arch = arena_strdup(&unit.arena, arch_name(reader->arch, code->arch_suffix).text);
+    // CuPy compiles a temporary file, and can keep a copy beside the result.
+    if (code->framework == FRAMEWORK_CUPY)
+        source_add_copy(&reader->inquiry->sources, arena_printf(&unit.arena, "%s.cu", code->file));
     const DeviceCode *ptx = ptx_beside(reader, code);
     Str bytes;
     Error error;

@@ -40,9 +40,36 @@ static void size_reserve(Inquiry *inquiry, Explanation *explanation) {
                      format_count((int64_t)device.sm_count * device.limits.threads_per_sm).text);
 }
 
+static void note_framework_limits(Inquiry *inquiry, const Unit *unit, const Explanation *explanation) {
+    const FrameworkWords *words = framework_words(explanation->kernel.framework);
+    if (unit->module.is_debug)
+        inquiry_note(
+            inquiry,
+            "%s was compiled with %s, which keeps more in local memory; ask about an optimised kernel",
+            unit->input, words->debug);
+    else if (!unit->has_ptx)
+        inquiry_note(
+            inquiry,
+            "%s has no PTX, so only spills are told from the rest; for each variable and its cause, %s",
+            unit->input, words->for_ptx);
+    else if (!unit_has_lines(unit))
+        inquiry_note(inquiry, "%s has no line numbers; for lines and names, %s", unit->input,
+                     words->for_lines);
+    else if (explanation->place.file && !explanation->place.text)
+        inquiry_note(inquiry, "%s: names need its source, and %s cannot be read%s", unit->input,
+                     explanation->place.file,
+                     explanation->kernel.framework == FRAMEWORK_CUPY
+                         ? "; set CUPY_CACHE_SAVE_CUDA_SOURCE=1, and empty the cache"
+                         : "");
+}
+
 static void note_limits(Inquiry *inquiry, const Graph *graph, const Explanation *explanation) {
     const Unit *unit = graph->nodes.items[0].unit;
-    if (explanation->is_incomplete && !explanation->kernel.refusal)
+    if (explanation->is_incomplete && explanation->kernel.framework)
+        inquiry_note(inquiry,
+                     "%s: this answer is incomplete: the kernel calls functions that are linked to it later",
+                     unit->input);
+    else if (explanation->is_incomplete && !explanation->kernel.refusal)
         inquiry_note(
             inquiry,
             "%s: this answer is incomplete: with -rdc, a kernel's callees and its final figures are known "
@@ -54,7 +81,9 @@ static void note_limits(Inquiry *inquiry, const Graph *graph, const Explanation 
             inquiry_note(inquiry,
                          "%s: names come from the source text, since it does not compile with -G: %s",
                          node->unit->input, node->unit->debug_failure);
-    if (unit->module.is_debug)
+    if (explanation->kernel.framework)
+        note_framework_limits(inquiry, unit, explanation);
+    else if (unit->module.is_debug)
         inquiry_note(inquiry,
                      "%s is built with -G, which keeps nearly every variable in local memory; ask about an "
                      "optimised build",
@@ -112,6 +141,8 @@ static KernelVec originals_of(Unit *unit, const Cubin *cubin) {
     kernels_adopt_variants(&unit->arena, &kernels);
     VEC_EACH (kernel, &kernels) {
         kernel->is_from_ptx = unit->ptx_arch > 0;
+        kernel->framework =
+            unit->framework || unit->command ? unit->framework : framework_of_symbol(kernel->mangled);
         const ManifestEntry *entry = unit->manifest
                                          ? manifest_find(unit->manifest, unit->input, kernel,
                                                          unit->ptx_arch ? unit->ptx_arch : kernel->arch)

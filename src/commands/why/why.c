@@ -35,6 +35,9 @@ static void add_input(Inquiry *inquiry, const char *path, StringVec *sources) {
         VEC_PUSH(inquiry->arena, sources, path);
     } else if (is_compiled) {
         explain_binary(inquiry, path, &file);
+    } else if (source_is_python(path)) {
+        error_set(&error, "%s: " PYTHON_IS_NO_INPUT, path);
+        inquiry_fail(inquiry, (Str){0}, &error);
     } else if (path_has_extension(path, ".ptx") || str_contains(file.bytes, ".version")) {
         explain_ptx(inquiry, path, file.bytes);
     } else {

@@ -8,7 +8,6 @@ endforeach()
 
 file(GLOB inject_sources CONFIGURE_DEPENDS *.c)
 add_library(kernfit-inject MODULE ${inject_sources})
-pkg_check_modules(KERNFIT_XXHASH REQUIRED libxxhash>=0.8) # its header alone
 target_include_directories(kernfit-inject SYSTEM PRIVATE ${KERNFIT_XXHASH_INCLUDE_DIRS})
 target_link_libraries(kernfit-inject PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(kernfit-inject PRIVATE LINKER:-z,defs LINKER:-z,nodelete)

@@ -90,6 +90,14 @@ bool could_be_registers(const Finding *finding) {
     return finding->size / unit <= ROOM_IN_REGISTERS;
 }
 
+static bool is_python(const Advisor *advisor) {
+    return framework_compiles_python(advisor->kernel->framework);
+}
+
+static const FrameworkWords *words_of(const Advisor *advisor) {
+    return framework_words(advisor->kernel->framework);
+}
+
 static const char *sources_in_words(Arena *arena, unsigned flags) {
     static const struct {
         unsigned flag;
@@ -128,7 +136,10 @@ static const char *reason_for(Advisor *advisor, Cause cause) {
     switch (cause) {
     case CAUSE_DYNAMIC_INDEX: return "its index is known only at run time";
     case CAUSE_NOT_UNROLLED: return "it is indexed by the counter of a loop that was not unrolled";
-    case CAUSE_POINTER_SELECT: return "a pointer chooses between it and something else at run time";
+    case CAUSE_POINTER_SELECT:
+        return is_python(advisor)
+                   ? "one name stands for it or for another array, depending on values at run time"
+                   : "a pointer chooses between it and something else at run time";
     case CAUSE_VOLATILE: return "it is volatile, so every access has to go to memory";
     case CAUSE_TYPE_PUNNING:
         return finding->is_dynamic ? "it is accessed as another type, at an index known only at run time"
@@ -141,7 +152,8 @@ static const char *reason_for(Advisor *advisor, Cause cause) {
                                     : "its address is stored, or used as a number";
     default:
         return advisor->graph->nodes.items[0].unit->module.is_debug
-                   ? "-G keeps it there for the debugger"
+                   ? arena_printf(advisor->arena, "%s keeps it there for the debugger",
+                                  words_of(advisor)->debug)
                    : "the compiler kept it there, though every index is a constant";
     }
 }
@@ -228,7 +240,7 @@ static void note_keepers(Advisor *advisor) {
     if (writes->count == 1) {
         const char *code =
             first->text && first->length <= 60
-                ? arena_printf(advisor->arena, " (%.*s)", first->length, first->text + first->column - 1)
+                ? arena_printf(advisor->arena, " (%.*s)", first->length, first->written + first->column - 1)
                 : "";
         advise_against(advisor, "deleting the write at %s%s%s", advisor_line(advisor, first), code, why);
         return;
@@ -248,15 +260,17 @@ static void note_keepers(Advisor *advisor) {
 static void advise_variable(Advisor *advisor) {
     describe_variable(advisor);
     if (advisor->graph->nodes.items[0].unit->module.is_debug && !advisor->finding->is_dynamic) {
-        advise_fix(advisor, "optimise", "build without -G, which turns off unrolling and inlining");
+        advise_fix(advisor, "optimise", "%s without %s, which turns off unrolling and inlining",
+                   advisor->kernel->framework ? "compile" : "build", words_of(advisor)->debug);
         return;
     }
     note_index(advisor);
     note_loops(advisor);
-    advise_variable_fixes(advisor);
+    (is_python(advisor) ? advise_python_fixes : advise_variable_fixes)(advisor);
     if (advisor->finding->is_moved) return;
     if (kernel_all_spill_stores(advisor->kernel) == 0 && advisor->kernel->registers > 0)
-        advise_against(advisor, "-maxrregcount or launch bounds: these are not spills");
+        advise_against(advisor, "%s or launch bounds: these are not spills",
+                       is_python(advisor) ? "a cap on registers" : "-maxrregcount");
     note_keepers(advisor);
 }
 
@@ -295,6 +309,14 @@ static void advise_calls(Advisor *advisor) {
                   ? "this call goes through a function pointer or is virtual, so it cannot be inlined"
               : finding->callee ? arena_printf(advisor->arena, "'%s' is not inlined", finding->callee)
                                 : "a function is called that is not inlined");
+    if (is_python(advisor)) {
+        if (advisor->kernel->framework == FRAMEWORK_NUMBA)
+            advise_fix(advisor, "forceinline",
+                       "declare the function with cuda.jit(device=True, forceinline=True)");
+        else
+            advise_fix(advisor, "less-live", "keep fewer values live across the call");
+        return;
+    }
     if (finding->is_indirect)
         advise_fix(advisor, "direct-call",
                    "choose the function with a switch or a template parameter, so that each "
@@ -330,6 +352,12 @@ static void advise_unknown_code(Advisor *advisor) {
     set_words(advisor, "local memory that is not attributed",
               "without PTX, arrays, saved registers and scratch cannot be told apart");
     advise_built_moves(advisor);
+    if (advisor->kernel->framework) {
+        advise_fix(advisor, "give-source",
+                   "%s, and run 'kernfit why' on the result; 'kernfit jit --remarks' says what it would move",
+                   words_of(advisor)->for_ptx);
+        return;
+    }
     advise_fix(advisor, "give-source",
                "run 'kernfit why' on the source, or on a build that embeds PTX (-arch=%s does)",
                arch_name(advisor->kernel->arch, advisor->kernel->arch_suffix).text);
@@ -340,14 +368,17 @@ static void advise_finding(Advisor *advisor) {
     case CAUSE_PRINTF:
         set_words(advisor, "printf's arguments",
                   "harmless, as they go through the stack only when it prints");
-        advise_fix(advisor, "none", "none is needed; to be rid of it, leave printf out of release builds");
+        advise_fix(advisor, "none", "none is needed; to be rid of it, %s",
+                   is_python(advisor) ? "print nothing from the kernel"
+                                      : "leave printf out of release builds");
         break;
     case CAUSE_MATH_SLOW_PATH:
         set_words(advisor, "scratch for sin, cos or tan",
                   "harmless, as only huge arguments use it (above 105,615 for float, 2^31 for double)");
-        advise_fix(advisor, "none",
-                   "none is needed; sinpi and cospi have no such path, nor have the less accurate "
-                   "__sinf and __cosf");
+        advise_fix(advisor, "none", "none is needed%s",
+                   is_python(advisor)
+                       ? ""
+                       : "; sinpi and cospi have no such path, nor have the less accurate __sinf and __cosf");
         break;
     case CAUSE_RECURSION: advise_recursion(advisor); break;
     case CAUSE_ALLOCA: advise_alloca(advisor); break;
@@ -419,7 +450,7 @@ void advice_write(AdviceContext *context, Graph *graph, Explanation *explanation
                        .explanation = explanation,
                        .kernel = &explanation->kernel,
                        .arch = arch_by_number(explanation->kernel.arch)};
-    advisor.function = function_find(advisor.code, &explanation->place);
+    if (!is_python(&advisor)) advisor.function = function_find(advisor.code, &explanation->place);
     advisor.block = block_find(context->options, graph, advisor.code, &advisor.function);
     explanation->block = advisor.block.threads;
     VEC_EACH (finding, &explanation->findings) {
@@ -427,7 +458,8 @@ void advice_write(AdviceContext *context, Graph *graph, Explanation *explanation
         finding->notes.count = finding->will_not_help.count = finding->fixes.count = 0;
         advisor.finding = finding;
         advisor.name = finding->name ? arena_printf(advisor.arena, "'%s'", finding->name) : "it";
-        advisor.declaration = declaration_find(advisor.code, &finding->declaration, finding->name);
+        if (!is_python(&advisor))
+            advisor.declaration = declaration_find(advisor.code, &finding->declaration, finding->name);
         find_instances(&advisor);
         advise_finding(&advisor);
     }

@@ -60,6 +60,8 @@ Node *advisor_node(const Advisor *advisor, const char *mangled);
 const char *occupancy_change(Arena *arena, double before, double after);
 
 void advise_variable_fixes(Advisor *advisor);
+void advise_python_fixes(Advisor *advisor);
+void advise_library(Advisor *advisor);
 void advise_spills(Advisor *advisor);
 void advise_wrapper(Advisor *advisor);
 // What the wrapper did to a kernel of which only the machine code is known.

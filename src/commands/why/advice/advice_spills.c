@@ -7,6 +7,20 @@
 
 enum { LINES_LISTED = 4, MOST_REGISTERS = 255, REGISTER_STEP = 8, LONGEST_DECLARATION = 4 };
 
+// "__launch_bounds__(256, 2)" or "launch_bounds=(256, 2)". A `second` of 0 is left out.
+static const char *setting(const Advisor *advisor, const char *name, int first, int second) {
+    if (second) return arena_printf(advisor->arena, "%s(%d, %d)", name, first, second);
+    return arena_printf(advisor->arena, str_ends_with(str_of(name), "=") ? "%s%d" : "%s(%d)", name, first);
+}
+
+static const char *bounds_setting(const Advisor *advisor, int threads, int blocks) {
+    return setting(advisor, framework_words(advisor->kernel->framework)->bounds, threads, blocks);
+}
+
+static const char *cap_setting(const Advisor *advisor, int registers) {
+    return setting(advisor, framework_words(advisor->kernel->framework)->max_registers, registers, 0);
+}
+
 static const char *cap_in_words(Advisor *advisor) {
     const Kernel *kernel = advisor->kernel;
     const SpillFacts *facts = &advisor->finding->spill;
@@ -15,13 +29,17 @@ static const char *cap_in_words(Advisor *advisor) {
     switch (facts->cap_source) {
     case CAP_LAUNCH_BOUNDS:
         if (!facts->min_blocks && kernel->registers + REGISTER_STEP <= cap)
-            return arena_printf(
-                arena, "under __launch_bounds__(%d), which allows %d registers, ptxas chose to stop at %d",
-                threads, cap, kernel->registers);
-        return arena_printf(arena, "__launch_bounds__(%d%s) caps the kernel at %d registers", threads,
-                            facts->min_blocks ? arena_printf(arena, ", %d", facts->min_blocks) : "", cap);
-    case CAP_MAXNREG: return arena_printf(arena, "__maxnreg__ caps the kernel at %d registers", cap);
-    case CAP_FLAG: return arena_printf(arena, "-maxrregcount caps the kernel at %d registers", cap);
+            return arena_printf(arena, "under %s, which allows %d registers, ptxas chose to stop at %d",
+                                bounds_setting(advisor, threads, 0), cap, kernel->registers);
+        return arena_printf(arena, "%s caps the kernel at %d registers",
+                            bounds_setting(advisor, threads, facts->min_blocks), cap);
+    case CAP_MAXNREG:
+    case CAP_FLAG:
+        return arena_printf(arena, "%s caps the kernel at %d registers",
+                            framework_compiles_python(kernel->framework) ? cap_setting(advisor, cap)
+                            : facts->cap_source == CAP_FLAG              ? "-maxrregcount"
+                                                                         : "__maxnreg__",
+                            cap);
     case CAP_NONE: break;
     }
     return kernel->registers >= MOST_REGISTERS - 1
@@ -66,7 +84,7 @@ static void note_price(Advisor *advisor, int registers) {
 static Fix *offer_bounds(Advisor *advisor, int threads, int blocks, const char *effect) {
     bool is_same = threads == kernel_thread_bound(advisor->kernel);
     Fix *fix =
-        advise_fix(advisor, "launch-bounds", "write __launch_bounds__(%d, %d)%s", threads, blocks, effect);
+        advise_fix(advisor, "launch-bounds", "write %s%s", bounds_setting(advisor, threads, blocks), effect);
     if (advisor->function.name)
         fix->edits = edit_launch_bounds(advisor->code, &advisor->function, is_same ? 0 : threads, blocks);
     fix->changes_launch = !is_same;
@@ -102,12 +120,12 @@ static Fix *loosen_bounds(Advisor *advisor, int registers) {
 }
 
 static Fix *raise_cap(Advisor *advisor, int registers) {
-    const char *attribute = arena_printf(advisor->arena, "__maxnreg__(%d)", registers);
+    const char *attribute = cap_setting(advisor, registers);
     CapSource source = advisor->finding->spill.cap_source;
     if (kernel_thread_bound(advisor->kernel) > 0 && source != CAP_MAXNREG && advisor->arch)
         return loosen_bounds(advisor, registers);
     if (advisor_occupancy(advisor, registers, 0) == 0) return NULL;
-    if (source == CAP_FLAG) {
+    if (source == CAP_FLAG && !framework_compiles_python(advisor->kernel->framework)) {
         Fix *fix =
             advise_fix(advisor, "maxrregcount",
                        "build with -maxrregcount=%d; %s on the kernel overrides the flag for that one alone",
@@ -157,7 +175,9 @@ static Place find_cap(Sources *sources, const Place *kernel) {
         Place place = source_place(sources, kernel->file, kernel->line - above);
         if (!place.text || (above && strpbrk(place.text, ";}"))) break;
         place.function = kernel->function;
-        if (point_at_call(&place, "__launch_bounds__ __maxnreg__")) return place;
+        if (point_at_call(&place,
+                          "__launch_bounds__ __maxnreg__ launch_bounds max_registers cuda_max_registers"))
+            return place;
     }
     return (Place){0};
 }
@@ -178,5 +198,6 @@ void advise_spills(Advisor *advisor) {
         advise_on_cap(advisor);
     advise_fix(advisor, "less-live", "keep fewer values live at once%s",
                said_once(advisor, ": a smaller tile for each thread, less unrolling, or two kernels"));
-    advise_against(advisor, "#pragma unroll, which keeps more values live");
+    if (!framework_compiles_python(advisor->kernel->framework))
+        advise_against(advisor, "#pragma unroll, which keeps more values live");
 }

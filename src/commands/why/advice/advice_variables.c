@@ -198,8 +198,25 @@ static bool has_fix(const Finding *finding, const char *kinds) {
     return false;
 }
 
+void advise_library(Advisor *advisor) {
+    if (advisor->kernel->framework)
+        advise_fix(advisor, "library",
+                   "the cause is in %s's own code, so only another call, or other arguments, can avoid it",
+                   framework_words(advisor->kernel->framework)->name);
+    else
+        advise_fix(advisor, "library",
+                   "the cause is in a library's code, so change how you call it: smaller types, fewer items "
+                   "for each thread, or another algorithm or generator");
+}
+
 void advise_variable_fixes(Advisor *advisor) {
     const Finding *finding = advisor->finding;
+    // CuPy generates the source of these.
+    if (advisor->kernel->framework && framework_of_symbol(advisor->kernel->mangled) == FRAMEWORK_CUPY) {
+        advise_wrapper(advisor);
+        advise_library(advisor);
+        return;
+    }
     // In a built file, what the wrapper has done comes before anything that is still to do.
     bool is_built = advisor->kernel->has_manifest || advisor->kernel->variants.count;
     if (is_built) advise_wrapper(advisor);
@@ -216,9 +233,7 @@ void advise_variable_fixes(Advisor *advisor) {
     if (!is_built) advise_wrapper(advisor);
     if (is_table || holds_functions) return;
     if (finding->place.is_library) {
-        advise_fix(advisor, "library",
-                   "the cause is in a library's code, so change how you call it: smaller types, fewer items "
-                   "for each thread, or another algorithm or generator");
+        advise_library(advisor);
         return;
     }
     if (finding->is_dynamic) offer_for_index(advisor);

@@ -1,9 +1,13 @@
-// What `kernfit nvcc` would do with a variable, or has done.
+// What `kernfit nvcc` or `kernfit jit` would do with a variable, or has done.
 #include "commands/why/advice/advice.h"
 
 #include "optimize/outlook.h"
 #include "passes/inline_calls.h"
 #include "render/terminal.h"
+
+static const char *command_for(const Advisor *advisor) {
+    return advisor->kernel->framework ? "'kernfit jit'" : "'kernfit nvcc'";
+}
 
 static int64_t slab_for_block(const Advisor *advisor, int64_t bytes_per_warp) {
     return bytes_per_warp * ((advisor->block.threads + WARP_SIZE - 1) / WARP_SIZE);
@@ -78,7 +82,7 @@ static void tell_why_it_stays(Advisor *advisor, const KernelVariants *variants, 
     const char *why = is_size && !slab_fits(advisor, slab) ? misfit_in_words(advisor, slab)
                       : moving                             ? "those are unlikely to be all that is used"
                                                            : reason_text(advisor->arena, reason);
-    advise_against(advisor, "'kernfit nvcc', which would leave it where it is%s: %s",
+    advise_against(advisor, "%s, which would leave it where it is%s: %s", command_for(advisor),
                    has_prefix ? " but for its first bytes" : "", why);
 }
 
@@ -96,7 +100,8 @@ static void tell_of_callee(Advisor *advisor, const KernelVariants *variants) {
     VEC_EACH (callee, &variants->not_inlined)
         if (str_is(callee->name, advisor->finding->holder))
             why = arena_printf(advisor->arena, ": %s", reason_text(advisor->arena, callee->reason));
-    advise_against(advisor, "'kernfit nvcc', which would not inline the function that holds it%s", why);
+    advise_against(advisor, "%s, which would not inline the function that holds it%s", command_for(advisor),
+                   why);
 }
 
 static void offer_move(Advisor *advisor, const KernelVariants *variants) {
@@ -114,14 +119,18 @@ static void offer_move(Advisor *advisor, const KernelVariants *variants) {
         return;
     }
     Arena *arena = advisor->arena;
-    advise_fix(advisor, "wrapper", "build with 'kernfit nvcc'%s. That %s",
-               said_once(advisor, " in place of nvcc, with no change to the code"),
-               placement_uses_slab(placement) ? shared_in_words(advisor, &variant->recipe, placement)
-               : placement == PLACE_TABLE
-                   ? arena_printf(arena, "turns %s into one table that all threads read", advisor->name)
-               : placement == PLACE_PARAMETER
-                   ? arena_printf(arena, "reads %s where it is, with no copy", advisor->name)
-                   : arena_printf(arena, "keeps %s in registers", advisor->name));
+    bool is_jit = advisor->kernel->framework;
+    advise_fix(
+        advisor, is_jit ? "jit" : "wrapper", "%s %s%s. That %s", is_jit ? "run it under" : "build with",
+        command_for(advisor),
+        said_once(advisor, is_jit ? ", as in 'kernfit jit -- python script.py', with no change to the code"
+                                  : " in place of nvcc, with no change to the code"),
+        placement_uses_slab(placement) ? shared_in_words(advisor, &variant->recipe, placement)
+        : placement == PLACE_TABLE
+            ? arena_printf(arena, "turns %s into one table that all threads read", advisor->name)
+        : placement == PLACE_PARAMETER
+            ? arena_printf(arena, "reads %s where it is, with no copy", advisor->name)
+            : arena_printf(arena, "keeps %s in registers", advisor->name));
 }
 
 static bool has_argument_as_bound(const Finding *finding) {
@@ -228,8 +237,11 @@ void advise_wrapper(Advisor *advisor) {
     }
     if (variants) {
         offer_move(advisor, variants);
-        offer_constants(advisor, optimized_next_specialised(&answer->optimized, variants));
+        // Plans are for the wrapper alone.
+        if (!advisor->kernel->framework)
+            offer_constants(advisor, optimized_next_specialised(&answer->optimized, variants));
     } else if (answer->failure) {
-        advise_note(advisor, "whether 'kernfit nvcc' would move it is unknown: %s", answer->failure);
+        advise_note(advisor, "whether %s would move it is unknown: %s", command_for(advisor),
+                    answer->failure);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "ptx/instruction.h"
 
-enum { USUAL_BLOCK = 128 };
+enum { USUAL_BLOCK = 128, WP_LAUNCH_BLOCK = 256 };
 
 static bool reads_height(const Graph *graph) {
     VEC_EACH (node, &graph->nodes) {
@@ -21,6 +21,7 @@ LaunchBlock block_find(const WhyOptions *options, const Graph *graph, const Code
     Launches launches = function->name ? launches_find(code, function->name) : (Launches){0};
     int bound = kernel_thread_bound(kernel);
     LaunchBlock block = {.threads = launches.largest > USUAL_BLOCK ? launches.largest : USUAL_BLOCK};
+    if (kernel->framework == FRAMEWORK_WARP) block.threads = WP_LAUNCH_BLOCK;
     if (options->block)
         block = (LaunchBlock){.threads = options->block, .source = BLOCK_STATED};
     else if (launches.largest && !launches.has_other && (bound <= 0 || launches.largest < bound))

@@ -29,7 +29,8 @@ static void vote(Graph *graph, Guesses *guesses, const Place *place, const char 
     for (int line = place->line; line > 0 && line > place->line - FURTHEST_DECLARATION; line--) {
         const char *text = source_line(graph->sources, place->file, line);
         if (!declares_array(text, name)) {
-            if (text[0] == '}' || text_find_any(text, "__global__ __device__")) return;
+            if (text[0] == '}' || text_find_any(text, "__global__ __device__ CUDA_CALLABLE"))
+                return; // the last is Warp's
             continue;
         }
         Guess guess = {name, source_place(graph->sources, place->file, line), 1};
@@ -51,7 +52,8 @@ void guess_name(Graph *graph, Node *node, const Uses *uses, Finding *finding) {
         Place innermost = node_place(graph, node, use->statement);
         for (const Place *place = &innermost; place; place = place->is_called ? NULL : place->caller) {
             size_t known = lines.count;
-            if (place->text) strings_add_once(&graph->scratch, &lines, place->text);
+            if (place->text && !source_is_python(place->file))
+                strings_add_once(&graph->scratch, &lines, place->text);
             StringVec words = {0};
             const char *text = place->text;
             for (Str word; lines.count > known && (word = text_next_word(&text)).size;)

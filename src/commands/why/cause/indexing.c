@@ -168,6 +168,8 @@ static bool chooses_element(Graph *graph, Node *node, const Indexed *indexed) {
     const FrameObject *object = &node_analysis(node)->frame.objects.items[indexed->use->access->object];
     if (indexed->origin.selection == NONE || !indexed->use->is_certain || object->escape == ESCAPE_MIXED)
         return false;
+    // Python cannot take an element's address.
+    if (graph->kernel->framework == FRAMEWORK_NUMBA) return true;
     Place place = node_place(graph, node, indexed->use->statement);
     return indexed->origin.loops.count || point_at_subscript(&place, NULL);
 }

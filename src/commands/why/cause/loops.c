@@ -49,6 +49,7 @@ static Place find_loop(Graph *graph, Node *node, int loop, bool *is_written) {
         Place place = first, line = source_place(graph->sources, first.file, first.line - above);
         place.line = line.line;
         place.text = line.text;
+        place.written = line.written;
         // Only a head whose bracket is still open can run on to the line that we have.
         const char *word = text_find_any(place.text, loop_words), *open = word ? strchr(word, '(') : NULL;
         if (open && !text_past_brackets(open) && point_at_call(&place, loop_words)) return place;

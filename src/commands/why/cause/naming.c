@@ -2,6 +2,7 @@
 
 #include "commands/why/cause/aliases.h"
 #include "commands/why/cause/homes.h"
+#include "commands/why/cause/python_naming.h"
 #include "commands/why/model/names.h"
 
 #include <limits.h>
@@ -348,7 +349,10 @@ static void settle_rest(Matcher *matcher, const Pending *pending) {
 
 static int compare_claims(const void *left, const void *right) {
     const Claim *a = left, *b = right;
-    return a->slot != b->slot ? a->slot - b->slot : a->uses.items[0].statement - b->uses.items[0].statement;
+    if (a->slot != b->slot) return a->slot - b->slot;
+    // A split array has all its uses in the claim of its first slot.
+    return (a->uses.count ? a->uses.items[0].statement : 0) -
+           (b->uses.count ? b->uses.items[0].statement : 0);
 }
 
 Claims claims_find(Graph *graph, Node *node) {
@@ -362,6 +366,7 @@ Claims claims_find(Graph *graph, Node *node) {
     size_t count = analysis->frame.slots.count;
     const Uses *uses = node_uses(graph, node);
     Pending *pending = ARENA_ARRAY(scratch, Pending, count);
+    Uses *own = ARENA_ARRAY(scratch, Uses, count);
     for (int slot = 0; slot < (int)count; slot++) {
         Uses of[FOR_MATH + 1] = {{0}};
         VEC_EACH (use, &uses[slot]) VEC_PUSH(scratch, &of[use->purpose], *use);
@@ -369,11 +374,16 @@ Claims claims_find(Graph *graph, Node *node) {
             if (of[purpose].count)
                 VEC_PUSH(scratch, &matcher.claims,
                          (Claim){.slot = slot, .uses = of[purpose], .purpose = purpose});
-        pending[slot] = (Pending){.slot = slot, .uses = of[FOR_VARIABLE]};
+        own[slot] = of[FOR_VARIABLE];
+    }
+    if (framework_compiles_python(graph->kernel->framework) && !node->unit->module.is_debug)
+        python_claim(graph, node, own, &matcher.claims);
+    for (int slot = 0; slot < (int)count; slot++) {
+        pending[slot] = (Pending){.slot = slot, .uses = own[slot]};
         if (!pending[slot].uses.count) continue;
         matcher.variables = unit_variables(node->unit);
         if (node->unit->module.is_debug)
-            pending[slot].uses = homes_claim(graph, node, slot, &of[FOR_VARIABLE], &matcher.claims);
+            pending[slot].uses = homes_claim(graph, node, slot, &own[slot], &matcher.claims);
         else
             list_candidates(&matcher, &pending[slot]);
     }

@@ -3,6 +3,7 @@
 #include "commands/why/cause/cause.h"
 #include "commands/why/cause/guess.h"
 #include "commands/why/cause/keep_alive.h"
+#include "commands/why/cause/python_cause.h"
 #include "commands/why/model/names.h"
 
 enum { FLOAT_REDUCTION_BYTES = 28, MOST_KEEPERS = 50 };
@@ -29,6 +30,7 @@ typedef struct {
 
 // `room` is what the slot has beside the variables whose places are exact.
 static int64_t claim_size(const FrameSlot *slot, int64_t room, const Claim *claim, bool is_shared) {
+    if (claim->bytes) return smaller(claim->bytes, room);
     if (claim->variable)
         return smaller(claim->member ? claim->member->type.bytes : claim->variable->type.bytes, room);
     if (!is_shared || claim->purpose == FOR_VARIABLE) return room;
@@ -144,7 +146,7 @@ static void explain_scratch(Graph *graph, Node *node, const Group *group, Findin
     finding->place = node_place(graph, node, use->call != NONE ? use->call : use->statement);
     finding->place = *place_in_own_code(&finding->place);
     point_at_call(&finding->place,
-                  is_printf ? "printf"
+                  is_printf ? "printf print"
                             : "sinf cosf tanf sincosf sin cos tan sincos j0 j1 jn y0 y1 yn j0f j1f");
 }
 
@@ -162,7 +164,7 @@ static void add_finding(Graph *graph, Explanation *explanation, const Finding *f
 }
 
 static const char *claim_title(Arena *arena, const Claim *claim) {
-    if (claim->variable) return arena_printf(arena, "'%s'", claim->variable->name);
+    if (claim->variable && claim->variable->name) return arena_printf(arena, "'%s'", claim->variable->name);
     return claim->purpose == FOR_PRINTF ? "printf's arguments"
            : claim->purpose == FOR_MATH ? "the math library's scratch"
                                         : "a temporary";
@@ -186,11 +188,14 @@ void objects_explain(Graph *graph, Node *node, bool is_on_deepest_chain, Explana
         if (group->first.purpose != FOR_VARIABLE) {
             explain_scratch(graph, node, group, &finding);
         } else {
-            if (group->first.variable)
+            const Variable *variable =
+                group->first.variable && group->first.variable->name ? group->first.variable : NULL;
+            if (variable)
                 name_finding(graph, &group->first, &finding);
             else if (!unit_variables(node->unit)->all.count)
                 guess_name(graph, node, &group->uses, &finding);
-            cause_find(graph, node, group->first.variable, &group->uses, &finding);
+            cause_find(graph, node, variable, &group->uses, &finding);
+            if (!node->unit->module.is_debug) python_refine(graph, &finding);
             note_keepers(graph, node, &controls, &group->uses, &finding);
         }
         add_finding(graph, explanation, &finding);

@@ -33,6 +33,7 @@ typedef struct {
     Purpose purpose;
     const Variable *variable; // NULL if it has no name
     const Member *member;     // if the slot holds only this part of the variable
+    int64_t bytes;            // its share of the slot, if the variable's size does not tell; else 0
     bool is_exact;            // the variable has its bytes of the slot to itself, as debug information says
 } Claim;
 

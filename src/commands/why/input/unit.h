@@ -29,6 +29,7 @@ typedef struct {
     StringVec ptxas_flags;      // for PTX that is given as such
     const Manifest *manifest;   // of a built file, or NULL
     int ptx_arch;               // if a built file has only PTX, its architecture; else 0
+    Framework framework;        // if the file shows it
     NamingStart naming_start;
 
     Arena arena;

@@ -27,6 +27,7 @@ typedef struct Place {
     int line, column;     // from 1
     int length;           // the bytes to underline from that column
     const char *text;     // the whole line, or NULL if the file cannot be read
+    const char *written;  // the same for people: in Python, `text` has blanks for comments and strings
     const char *function; // a short name
     bool is_library;      // in a header of the toolkit or the system
     bool is_called;       // `caller` is a real call; otherwise this code was inlined there

@@ -8,6 +8,41 @@
 
 static const off_t LARGEST_SOURCE = (off_t)64 << 20;
 
+bool source_is_python(const char *path) {
+    return path_has_extension(path, ".py");
+}
+
+// Just past the Python string that starts at `at`.
+static char *past_string(char *at) {
+    size_t quotes = at[1] == *at && at[2] == *at ? 3 : 1;
+    char *end = at + quotes;
+    while (*end && strncmp(end, at, quotes) != 0 && (quotes > 1 || *end != '\n'))
+        end += *end == '\\' && end[1] ? 2 : 1;
+    return *end == *at ? end + quotes : end;
+}
+
+// Blanks what would mislead code that scans for C++: comments, strings, and the second slash of "//".
+static Str mask_python(Arena *arena, Str text) {
+    char *masked = arena_copy(arena, text.data, text.size);
+    for (char *at = masked; *at;) {
+        char *end = *at == '#' ? at + strcspn(at, "\n") : *at == '"' || *at == '\'' ? past_string(at) : NULL;
+        if (at[0] == '/' && at[1] == '/') at[1] = ' ';
+        if (!end) at++;
+        for (; end && at < end; at++)
+            if (*at != '\n' && *at != '\r') *at = ' ';
+    }
+    return (Str){masked, text.size};
+}
+
+static StringVec lines_of(Arena *arena, Str text) {
+    StringVec lines = {0};
+    while (text.size) {
+        Str line = str_split(&text, '\n');
+        VEC_PUSH(arena, &lines, arena_copy(arena, line.data, line.size - str_ends_with(line, "\r")));
+    }
+    return lines;
+}
+
 static SourceFile read_source(Arena *arena, const char *path) {
     char *real = realpath(path, NULL);
     SourceFile file = {.path = arena_strdup(arena, real ? real : path)};
@@ -20,11 +55,20 @@ static SourceFile read_source(Arena *arena, const char *path) {
     if (stat(file.path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE ||
         !file_read_as(arena, file.path, FILE_SOURCE, &text, &ignored))
         return file;
-    while (text.size) {
-        Str line = str_split(&text, '\n');
-        VEC_PUSH(arena, &file.lines, arena_copy(arena, line.data, line.size - str_ends_with(line, "\r")));
-    }
+    file.written = lines_of(arena, text);
+    file.lines = source_is_python(file.path) ? lines_of(arena, mask_python(arena, text)) : file.written;
     return file;
+}
+
+void source_add_copy(Sources *sources, const char *path) {
+    if (file_exists(path))
+        strings_add_once(sources->arena, &sources->copies, arena_strdup(sources->arena, path));
+}
+
+static const char *existing_path(const Sources *sources, const char *path) {
+    VEC_EACH (copy, &sources->copies)
+        if (strcmp(path_name(*copy), path_name(path)) == 0 && !file_exists(path)) return *copy;
+    return path;
 }
 
 static const SourceFile *source_file(Sources *sources, const char *path) {
@@ -32,7 +76,7 @@ static const SourceFile *source_file(Sources *sources, const char *path) {
     if (index < 0) {
         index = (int)sources->files.count;
         map_put(sources->arena, &sources->index, str_of(arena_strdup(sources->arena, path)), index);
-        VEC_PUSH(sources->arena, &sources->files, read_source(sources->arena, path));
+        VEC_PUSH(sources->arena, &sources->files, read_source(sources->arena, existing_path(sources, path)));
     }
     return &sources->files.items[index];
 }
@@ -53,6 +97,7 @@ Place source_place(Sources *sources, const char *file, int line) {
     Place place = {.file = source->path, .line = line, .column = 1, .is_library = source->is_library};
     place.text = source_line(sources, file, line);
     if (!place.text) return place;
+    place.written = source->written.items[line - 1];
     const char *comment = strstr(place.text, " //");
     Str code = str_trim(comment ? str_between(place.text, comment) : str_of(place.text));
     if (code.size) underline(&place, code.data, code.data + code.size);

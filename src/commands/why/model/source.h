@@ -4,8 +4,9 @@
 #include "commands/why/model/explanation.h"
 
 typedef struct {
-    const char *path; // without "." and ".."
-    StringVec lines;  // empty if it cannot be read
+    const char *path;  // without "." and ".."
+    StringVec lines;   // empty if it cannot be read
+    StringVec written; // as Place has it
     bool is_library;
 } SourceFile;
 
@@ -14,7 +15,12 @@ typedef struct {
     Arena *arena;
     VEC(SourceFile) files;
     Map index;
+    StringVec copies;
 } Sources;
+
+bool source_is_python(const char *path);
+// From now on, reads `path` for a file of the same name that is gone.
+void source_add_copy(Sources *sources, const char *path);
 
 // A place that underlines the whole line. Unknown if `file` is NULL or `line` is not positive.
 Place source_place(Sources *sources, const char *file, int line);

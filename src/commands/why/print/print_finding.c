@@ -39,7 +39,7 @@ static int columns_of(const char *text) {
 
 static void print_source(Printer *printer, const Place *place) {
     if (!place->text || !place->length) return;
-    Str line = str_of(place->text);
+    Str line = str_of(place->written);
     size_t at = (size_t)place->column - 1,
            skipped = line.size > WIDEST_SOURCE && at > LEAD_IN ? at - LEAD_IN : 0;
     line = str_drop(line, skipped);
