@@ -285,6 +285,37 @@ def test_cubins_from_nvjitlink(jit, libraries, tmp_path):
     assert "its PTX cannot be had: nvJitLink joined several inputs" in done.stderr
 
 
+def test_an_nvjitlink_that_makes_other_code_each_time(jit, run, ptxas, tmp_path):
+    run("cc", "-shared", "-fPIC", HERE / "fake_nvjitlink.c", "-o", tmp_path / "linker.so")
+    ptx = (jit.folder / "fusing.ptx").read_text()
+    outcomes = [ptx.replace("1013904223", str(number)) for number in [11, 22, 33, 44]]
+
+    def link(name, source, programs, repeated):
+        """What runs, and how many links it took. Each link after the `repeated` ones comes out as the last."""
+        for number, outcome in [*enumerate(repeated, 1), ("last", repeated[-1]), ("own", programs)]:
+            (tmp_path / f"{number}.ptx").write_text(outcome)
+        (tmp_path / "log").write_text("")
+        run(ptxas, "-arch=sm_90", tmp_path / "own.ptx", "-o", tmp_path / "own.cubin")
+        done = jit(f"launch(function(load(nvjitlink(3, [b'{source}'], '-lto')), '{name}'))",
+                   env={"NVJITLINK": tmp_path / "linker.so", "FAKE_CUBIN": tmp_path / "own.cubin",
+                        "FAKE_LINKS": tmp_path})
+        for path in tmp_path.glob("*.ptx"):
+            path.unlink()
+        return *launches(done), len((tmp_path / "log").read_text())
+
+    def only(name, ptx):
+        head, *kernels = ptx.split(".visible .entry ")
+        return f"{head}.visible .entry {next(kernel for kernel in kernels if kernel.startswith(name))}"
+
+    fusing, votes = ([only(name, outcome) for outcome in outcomes] for name in ["fusing", "votes"])
+    assert link("fusing", "a", fusing[2], fusing) == ("fusing*", 3)
+    assert link("fusing", "a", fusing[3], fusing[:2]) == ("fusing", 10)
+    # Without floating point any outcome will do, once the linker is known to be the cause.
+    assert link("votes", "b", votes[1], votes[:1]) == ("votes", 3)
+    assert link("votes", "b", votes[2], votes[:2]) == ("votes*", 2)
+    assert link("votes", "b", votes[3], votes[:2]) == ("votes*", 0)
+
+
 def test_a_cubin_from_warps_own_compiler(jit, run, tmp_path):
     run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", HERE / "fake_warp.c", "-o", tmp_path / "warp.so")
     done = jit(f"""

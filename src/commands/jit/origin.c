@@ -65,7 +65,7 @@ static Str only_input(const Record *source, uint32_t kind) {
 }
 
 static Reason read_source(Arena *arena, const Record *source, Origin *origin) {
-    Error error;
+    origin->source = source;
     origin->maker = source->parts[SOURCE_MAKER].data;
     origin->is_drivers = strcmp(origin->maker, MAKER_DRIVER) == 0;
     if (strcmp(origin->maker, MAKER_NVRTC) == 0 || strcmp(origin->maker, MAKER_WARP) == 0) {
@@ -73,14 +73,13 @@ static Reason read_source(Arena *arena, const Record *source, Origin *origin) {
     } else if (origin->is_drivers) {
         origin->ptx = only_input(source, CU_INPUT_PTX);
     } else if (nvjitlink_optimizes(source)) {
-        if (!nvjitlink_ptx(arena, source, &origin->ptx, &error))
-            return no_ptx(arena_strdup(arena, error.message));
+        origin->is_from_lto = true;
     } else {
         origin->ptx = only_input(source, NVJITLINK_INPUT_PTX);
-        origin->link = source;
+        origin->needs_link = true;
         VEC_PUSH(arena, &origin->flags, "--compile-only");
     }
-    if (origin->ptx.size) return reason_of(REASON_NONE);
+    if (origin->ptx.size || origin->is_from_lto) return reason_of(REASON_NONE);
     return no_ptx(arena_printf(arena, "%s joined several inputs, or one that was no PTX", origin->maker));
 }
 

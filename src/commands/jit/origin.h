@@ -12,7 +12,9 @@ typedef struct {
     // The driver compiled it. Then the PTX is surely the kernel's, whether or not a ptxas makes the same
     // code.
     bool is_drivers;
-    const Record *link; // if nvJitLink must still link what ptxas makes, the source that says how; else NULL
+    const Record *source;
+    bool is_from_lto; // `ptx` is empty: each link with -ptx gives one
+    bool needs_link;  // nvJitLink must still link what ptxas makes
 } Origin;
 
 // A zeroed Reason if it is found.

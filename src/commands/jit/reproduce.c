@@ -1,11 +1,13 @@
 #include "commands/jit/reproduce.h"
 
+#include "analysis/calls.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "commands/jit/nvjitlink.h"
 #include "gpu/arch.h"
+#include "ptx/instruction.h"
+#include "ptx/parse.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -59,13 +61,32 @@ bool assembly_of_bytes(Arena *arena, Str bytes, Assembly *assembly, Error *error
            assembly_from_bytes(arena, bytes, &cubin, assembly, error);
 }
 
-bool is_reproduced(Arena *arena, const Reproduction *reproduction, const Assembly *loaded,
-                   const char *kernel) {
+// With all that it calls.
+static bool is_reproduced(Arena *arena, const Reproduction *reproduction, const Assembly *loaded,
+                          const char *kernel) {
     if (!assembly_kernel(loaded, kernel)) return false;
     StringVec changed = verify_originals(arena, loaded, &reproduction->linked);
     VEC_EACH (name, &changed)
         if (strcmp(*name, kernel) == 0 || !assembly_kernel(loaded, *name)) return false;
     return true;
+}
+
+static bool may_round(const PtxStatement *statement) {
+    return statement->kind == PTX_INSTRUCTION && !ptx_is(statement, "ld st mov selp") &&
+           (!statement->is_known || ptx_type(statement, 0).kind == 'f' || ptx_type(statement, 1).kind == 'f');
+}
+
+bool is_exact(Arena *arena, const PtxModule *module, const char *kernel) {
+    int function = map_get(&module->function_index, str_of(kernel));
+    if (function == NONE) return false;
+    CallGraph graph;
+    calls_walk(arena, module, function, &graph);
+    return !calls_any_statement(module, &graph, FROM_START, may_round);
+}
+
+bool stands_for(Arena *arena, const Reproduction *reproduction, const Assembly *loaded, const char *kernel) {
+    return is_reproduced(arena, reproduction, loaded, kernel) ||
+           (reproduction->is_unsteady && is_exact(arena, &reproduction->module, kernel));
 }
 
 static bool assemble(Arena *arena, const JitJob *job, const Origin *origin, const char *ptx_path,
@@ -77,15 +98,15 @@ static bool assemble(Arena *arena, const JitJob *job, const Origin *origin, cons
         !assembly_open(arena, path, &cubin, &made->assembly, error))
         return false;
     made->linked = made->assembly;
-    return !origin->link ||
-           (nvjitlink_cubin(arena, origin->link, made->assembly.sections.elf.bytes, &linked, error) &&
+    return !origin->needs_link ||
+           (nvjitlink_cubin(arena, origin->source, made->assembly.sections.elf.bytes, &linked, error) &&
             assembly_of_bytes(arena, linked, &made->linked, error));
 }
 
-static bool reproduces_a_frame(Arena *arena, const Reproduction *reproduction, const Assembly *loaded) {
+static bool stands_for_a_frame(Arena *arena, const Reproduction *reproduction, const Assembly *loaded) {
     VEC_EACH (kernel, &loaded->cubin.kernels)
         if ((kernel->frame_bytes || kernel->stack_bytes) &&
-            is_reproduced(arena, reproduction, loaded, kernel->mangled))
+            stands_for(arena, reproduction, loaded, kernel->mangled))
             return true;
     return false;
 }
@@ -97,30 +118,65 @@ static const char *how_to_get(Arena *arena, int release) {
                         release_name(arena, release));
 }
 
-Reason reproduce(Arena *arena, const JitJob *job, const Origin *origin, const char *ptx_path,
-                 Reproduction *reproduction) {
-    Assembly loaded;
+// `loaded` is NULL for the driver's code.
+static Reason try_ptx(Arena *arena, const JitJob *job, const Origin *origin, const Candidates *candidates,
+                      Str ptx, const Assembly *loaded, Reproduction *reproduction) {
+    const char *ptx_path = arena_printf(arena, "%s/original.ptx", job->folder),
+               *problem = "there is no ptxas for this driver";
     Error error;
-    if (!origin->is_drivers && !assembly_of_bytes(arena, job->request->parts[KEY_IMAGE], &loaded, &error))
-        return (Reason){REASON_NOT_REPRODUCED, 0, arena_strdup(arena, error.message)};
-    Candidates candidates = find_candidates(arena, origin->release, job->facts.driver_version);
-    const char *problem = "there is no ptxas for this driver";
-    VEC_EACH (candidate, &candidates) {
-        *reproduction =
-            (Reproduction){.ptxas = {candidate->path, origin->flags}, .release = candidate->release};
+    if (!file_write(ptx_path, ptx_bare(ptx), &error) ||
+        !ptx_parse(arena, "the PTX", ptx, &reproduction->module, &error))
+        return (Reason){REASON_OPTIMIZER_FAILED, 0, arena_strdup(arena, error.message)};
+    VEC_EACH (candidate, candidates) {
+        reproduction->ptxas = (Ptxas){candidate->path, origin->flags};
+        reproduction->release = candidate->release;
         bool is_assembled = assemble(arena, job, origin, ptx_path, reproduction, &error);
-        if (is_assembled && (origin->is_drivers || reproduces_a_frame(arena, reproduction, &loaded)))
+        if (is_assembled && (!loaded || stands_for_a_frame(arena, reproduction, loaded)))
             return reason_of(REASON_NONE);
-        if (candidate != candidates.items) continue;
+        if (candidate != candidates->items) continue;
         const char *release = release_name(arena, candidate->release);
         problem = is_assembled
                       ? arena_printf(arena, "ptxas %s makes other code than %s %s did", release,
                                      origin->maker, release_name(arena, origin->release))
                       : arena_printf(arena, "ptxas %s refuses it (%s)", release,
-                                     text_replace_all(arena, str_of(error.message), job->folder, "").data);
+                                     text_replace_all(arena, str_of(error.message), ptx_path, "PTX").data);
     }
-    bool has_release = candidates.count && candidates.items[0].release == origin->release;
+    bool has_release = candidates->count && candidates->items[0].release == origin->release;
     return (Reason){
         REASON_NOT_REPRODUCED, 0,
         arena_printf(arena, "%s%s", problem, has_release ? "" : how_to_get(arena, origin->release))};
+}
+
+// nvJitLink 13.0 can make other code each time, as where it joins loads. So the link is repeated until it
+// comes out as the program's did, or seems steady.
+static Reason try_links(Arena *arena, const JitJob *job, const Origin *origin, const Candidates *candidates,
+                        const Assembly *loaded, Reproduction *reproduction) {
+    enum { MOST_STEADY_LINKS = 3, MOST_LINKS = 10 };
+    Reason problem = {0};
+    Str last = {0}, ptx;
+    Error error;
+    for (int count = 0; count < (reproduction->is_unsteady ? MOST_LINKS : MOST_STEADY_LINKS);
+         count++, last = ptx) {
+        if (!nvjitlink_ptx(arena, origin->source, &ptx, &error))
+            return (Reason){REASON_NO_PTX, 0, arena_strdup(arena, error.message)};
+        if (str_equal(ptx, last)) continue;
+        reproduction->is_unsteady = count > 0;
+        problem = try_ptx(arena, job, origin, candidates, ptx, loaded, reproduction);
+        if (problem.code != REASON_NOT_REPRODUCED || !candidates->count) return problem;
+    }
+    if (reproduction->is_unsteady && candidates->items[0].release == origin->release)
+        problem.detail = "nvJitLink makes other code each time, and none was the program's";
+    return problem;
+}
+
+Reason reproduce(Arena *arena, const JitJob *job, const Origin *origin, Reproduction *reproduction) {
+    Assembly loaded;
+    Error error;
+    *reproduction = (Reproduction){0};
+    if (!origin->is_drivers && !assembly_of_bytes(arena, job->request->parts[KEY_IMAGE], &loaded, &error))
+        return (Reason){REASON_NOT_REPRODUCED, 0, arena_strdup(arena, error.message)};
+    Candidates candidates = find_candidates(arena, origin->release, job->facts.driver_version);
+    if (origin->is_from_lto) return try_links(arena, job, origin, &candidates, &loaded, reproduction);
+    return try_ptx(arena, job, origin, &candidates, origin->ptx, origin->is_drivers ? NULL : &loaded,
+                   reproduction);
 }

@@ -6,19 +6,22 @@
 #include "toolchain/assemble.h"
 
 typedef struct {
+    PtxModule module;
     Ptxas ptxas;
     Assembly assembly; // what it made
     Assembly linked;   // the same after the link, if one is needed: to be compared with the program's
     int release;
+    bool is_unsteady; // nvJitLink was seen to make different PTX of the same inputs
 } Reproduction;
 
-// `ptx_path` holds the origin's PTX. For the driver's code, any ptxas that can assemble it will do.
-Reason reproduce(Arena *arena, const JitJob *job, const Origin *origin, const char *ptx_path,
-                 Reproduction *reproduction);
+// For the driver's code, any ptxas that can assemble the PTX will do.
+Reason reproduce(Arena *arena, const JitJob *job, const Origin *origin, Reproduction *reproduction);
 
 bool assembly_of_bytes(Arena *arena, Str bytes, Assembly *assembly, Error *error);
-// Whether `loaded` has this kernel as it was reproduced, with all that it calls.
-bool is_reproduced(Arena *arena, const Reproduction *reproduction, const Assembly *loaded,
-                   const char *kernel);
+// Whether the kernel gives the same bits however it is compiled, as it has no floating-point arithmetic.
+bool is_exact(Arena *arena, const PtxModule *module, const char *kernel);
+// Whether the PTX may stand for the kernel in `loaded`: it reproduces it, or is another outcome of the same
+// link, and exact.
+bool stands_for(Arena *arena, const Reproduction *reproduction, const Assembly *loaded, const char *kernel);
 // "13.0"
 const char *release_name(Arena *arena, int release);

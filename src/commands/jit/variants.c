@@ -8,7 +8,6 @@
 #include "optimize/manifest.h"
 #include "optimize/table_writer.h"
 #include "ptx/lexer.h"
-#include "ptx/parse.h"
 
 #include <stdlib.h>
 
@@ -68,7 +67,7 @@ static bool matches_loaded(Arena *arena, Loaded *loaded, const char *kernel) {
             (loaded->origin->maker || driver_compile(arena, loaded->job, &code, &loaded->error)) &&
             assembly_of_bytes(arena, code, &loaded->assembly, &loaded->error);
     loaded->is_asked = true;
-    return loaded->is_known && is_reproduced(arena, loaded->reproduction, &loaded->assembly, kernel);
+    return loaded->is_known && stands_for(arena, loaded->reproduction, &loaded->assembly, kernel);
 }
 
 static Reason against_rounding(Arena *arena, Loaded *loaded, const KernelVariants *kernel,
@@ -114,30 +113,66 @@ static json_t *manifest_of(Arena *arena, const Optimized *optimized) {
     return kernels;
 }
 
-bool variants_make(Arena *arena, const JitJob *job, Record *result, Error *error) {
-    const char *ptx_path = arena_printf(arena, "%s/original.ptx", job->folder);
-    Origin origin;
+static bool are_all_exact(Arena *arena, const Optimized *optimized) {
+    VEC_EACH (kernel, &optimized->kernels)
+        if (variant_first(kernel) && !is_exact(arena, optimized->module, kernel->legality.before->mangled))
+            return false;
+    return true;
+}
+
+// `is_for_any_link` tells whether the result would serve any other code that is made of the same source.
+static bool optimize_origin(Arena *arena, const JitJob *job, const Origin *origin, Record *result,
+                            bool *is_for_any_link, Error *error) {
     Reproduction reproduction;
-    PtxModule module;
-    Reason obstacle = origin_find(arena, job, &origin);
-    if (!obstacle.code && !file_write(ptx_path, ptx_bare(origin.ptx), error)) return false;
-    if (!obstacle.code && !ptx_parse(arena, "the PTX", origin.ptx, &module, error))
-        obstacle = (Reason){REASON_OPTIMIZER_FAILED, 0, arena_strdup(arena, error->message)};
-    if (!obstacle.code) obstacle = reproduce(arena, job, &origin, ptx_path, &reproduction);
+    Reason obstacle = reproduce(arena, job, origin, &reproduction);
     if (obstacle.code) {
         *result = variants_none(arena, job, obstacle);
         return true;
     }
     Optimized optimized;
-    if (!optimize(arena, &reproduction.ptxas, &module, &reproduction.assembly,
+    if (!optimize(arena, &reproduction.ptxas, &reproduction.module, &reproduction.assembly,
                   &(OptimizeOptions){.slab_source = SLAB_FROM_RUNTIME},
                   arena_printf(arena, "%s/variants", job->folder), &optimized, error))
         return false;
-    Loaded loaded = {.job = job, .origin = &origin, .reproduction = &reproduction};
+    *is_for_any_link = are_all_exact(arena, &optimized);
+    Loaded loaded = {.job = job, .origin = origin, .reproduction = &reproduction};
     Str tables = withdraw_unsound(arena, &loaded, &optimized), *cubin = &result->parts[RESULT_CUBIN];
     *result = result_with(arena, job, manifest_of(arena, &optimized));
     if (!result->parts[RESULT_TABLE].size) return true;
     result->parts[RESULT_VARIABLES] = tables;
     return file_read(arena, optimized.cubin_path, cubin, error) &&
-           (!origin.link || nvjitlink_cubin(arena, origin.link, *cubin, cubin, error));
+           (!origin->needs_link || nvjitlink_cubin(arena, origin->source, *cubin, cubin, error));
+}
+
+// A record's key, with all that went into the link in place of what came out.
+static Record filed_by_link(Arena *arena, Record record, const Record *source) {
+    Buffer inputs = {0};
+    for (const Str *part = source->parts + KEY_PARTS; part < source->parts + source->count; part++) {
+        buffer_printf(&inputs, "%zu:", part->size);
+        buffer_add(&inputs, *part);
+    }
+    record.parts[KEY_IMAGE] = buffer_finish(&inputs, arena);
+    return record;
+}
+
+// Numba links anew in each run, and may get another cubin each time. Where that cannot matter, the result is
+// also filed under the link, or the cache would seldom be warm.
+bool variants_make(Arena *arena, const JitJob *job, Record *result, Error *error) {
+    Origin origin;
+    Reason obstacle = origin_find(arena, job, &origin);
+    bool is_for_any_link = false;
+    if (obstacle.code) {
+        *result = variants_none(arena, job, obstacle);
+        return true;
+    }
+    if (!origin.is_from_lto) return optimize_origin(arena, job, &origin, result, &is_for_any_link, error);
+    Record key = filed_by_link(arena, *job->request, origin.source);
+    if (store_load(job->cache, &key, result)) {
+        result->parts[KEY_IMAGE] = job->request->parts[KEY_IMAGE];
+        return true;
+    }
+    if (!optimize_origin(arena, job, &origin, result, &is_for_any_link, error)) return false;
+    Record copy = filed_by_link(arena, *result, origin.source);
+    if (is_for_any_link) store_save(job->cache, &copy);
+    return true;
 }

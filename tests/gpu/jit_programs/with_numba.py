@@ -20,7 +20,7 @@ def decay(data):
     data[at, 0] = bins[at & 31]
 
 
-for options in [{"cache": True}, {"lto": False}]:
+for options in [{"lto": False}, {"cache": True}]:
     data = cuda.to_device(numpy.random.default_rng(1).random((1 << 16, 8), "f4"))
     cuda.jit(**options)(decay)[512, 128](data)
     print(options, zlib.crc32(data.copy_to_host()))
