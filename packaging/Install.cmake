@@ -17,11 +17,11 @@ install(EXPORT kernfit-targets NAMESPACE kernfit:: DESTINATION lib/cmake/kernfit
 install(FILES "${here}/kernfit-config.cmake" "${generated_dir}/kernfit-config-version.cmake"
               cmake/KernfitFunctions.cmake DESTINATION lib/cmake/kernfit)
 
-# The man page is made from the program's own help, so it needs a program that runs here.
+# The program writes its own man page, so it has to run here.
 if(NOT CMAKE_CROSSCOMPILING)
   set(man_page "${generated_dir}/kernfit.1")
-  add_custom_command(OUTPUT "${man_page}" COMMAND sh "${here}/write-man-page" $<TARGET_FILE:kernfit> "${man_page}"
-                     DEPENDS kernfit "${here}/write-man-page" "${here}/help-to-man.awk" VERBATIM)
+  add_custom_command(OUTPUT "${man_page}" COMMAND kernfit help --man > "${man_page}.part"
+                     COMMAND "${CMAKE_COMMAND}" -E rename "${man_page}.part" "${man_page}" DEPENDS kernfit VERBATIM)
   add_custom_target(man-page ALL DEPENDS "${man_page}")
   install(FILES "${man_page}" DESTINATION share/man/man1)
 endif()

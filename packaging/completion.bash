@@ -1,25 +1,5 @@
-# Bash completion for kernfit. Commands, options and GPUs come from the program itself.
+# Bash completion for kernfit. Commands, options and their values come from the program itself.
 # shellcheck shell=bash
-
-_kernfit_commands() {
-    "$1" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
-}
-
-_kernfit_options() {
-    "$1" help "$2" | sed -nE 's/^ {2,6}(-([^ ]| [^ ])*).*/\1/p' | grep -oE -- '--[a-z-]+'
-    echo --help
-}
-
-# Fails if the option has no fixed values.
-_kernfit_values() {
-    case $2 in
-    -a | --arch) "$1" launch --list-gpus | grep -oE 'sm_[0-9]+' | uniq ;;
-    --gpu) "$1" launch --list-gpus | sed -n 's/ *sm_.*//p' | tr ' A-Z' '\-a-z' ;;
-    --place) echo shared table registers local ;;
-    --sort) echo concern name arch file registers stack spills shared constant max-block occupancy ;;
-    *) return 1 ;;
-    esac
-}
 
 # Sets `command` to the one that the words so far name, and `is_foreign` if another program's words have begun.
 _kernfit_read_words() {
@@ -36,17 +16,17 @@ _kernfit() {
     # Bash splits --arch=sm_90 into three words.
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     _kernfit_read_words
-    if [[ $previous == -- && ($command == run || $command == tune) && $current != */* ]]; then
+    if [[ $previous == -- && $command =~ ^(jit|run|tune)$ && $current != */* ]]; then
         words=$(compgen -c -- "$current")
     elif [[ $is_foreign ]]; then
         return
-    elif words=$(_kernfit_values "$program" "$previous"); then
+    elif words=$("$program" help --words "${command:-nvcc}" "$previous" 2>/dev/null); then
         :
     elif [[ $current == -* ]]; then
-        words=$(_kernfit_options "$program" "${command:-nvcc}" 2>/dev/null)
+        words=$("$program" help --words "${command:-nvcc}" 2>/dev/null)
         [[ $COMP_CWORD -eq 1 ]] && words+=" --version"
     elif [[ $COMP_CWORD -eq 1 || $command == help ]]; then
-        words="$(_kernfit_commands "$program") help"
+        words=$("$program" help --words)
     elif [[ ! $command && $previous != --plan && $previous != --json-out ]]; then
         words=nvcc
     fi

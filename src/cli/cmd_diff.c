@@ -111,23 +111,9 @@ static int compare(const Request *request, char **paths, const Inventory *after)
 }
 
 static int run_request(Request *request, int argc, char **argv) {
-    static const struct option options[] = {
-        INPUT_LONG_OPTIONS,
-        {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
-        {"budget", required_argument, NULL, OPTION_BUDGET},
-        {"ignore", required_argument, NULL, OPTION_IGNORE},
-        {"rules", required_argument, NULL, OPTION_RULES},
-        {"allow-new", no_argument, NULL, OPTION_ALLOW_NEW},
-        {"update", no_argument, NULL, OPTION_UPDATE},
-        {"all", no_argument, NULL, OPTION_ALL},
-        {"markdown", no_argument, NULL, OPTION_MARKDOWN},
-        {"json", no_argument, NULL, OPTION_JSON},
-        {"sarif", no_argument, NULL, OPTION_SARIF},
-        {0},
-    };
     argc = inputs_take_flags(&request->inputs, argc, argv);
     int option = 0;
-    while ((option = next_option(&command_diff, argc, argv, INPUT_SHORT_OPTIONS, options)) >= 0)
+    while ((option = next_option(&command_diff, argc, argv)) >= 0)
         if (!take_option(request, option)) return EXIT_CANNOT_TELL;
     if (option != OPTIONS_END) return options_exit_status(option);
     if (argc - optind != 2) return usage_error(&command_diff, "give OLD and NEW; either may be a folder");
@@ -155,36 +141,47 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "The gate"},
+    {OPTION_UPDATE, 0, "update", NULL, "write NEW into the baseline OLD (a JSON file) instead of comparing",
+     NULL},
+    {OPTION_TOLERANCE, 0, "tolerance", "RULE",
+     "let a figure get this much worse: stack=16, 'gemm*:spills=10%'", NULL},
+    {OPTION_BUDGET, 0, "budget", "RULE", "hold a figure to a limit instead: 'gemm*:stack=256,occupancy=25'",
+     NULL},
+    {OPTION_IGNORE, 0, "ignore", "PATTERN", "never fail on these kernels", NULL},
+    {OPTION_RULES, 0, "rules", "FILE", "read those three from lines such as 'budget gemm*:stack=256'", NULL},
+    {OPTION_ALLOW_NEW, 0, "allow-new", NULL, "let new kernels have a stack and spills", NULL},
+    {.help = "Which kernels, and at what launch"},
+    ARCH_ROW("only this architecture; repeat it, or give a list with commas"),
+    GPU_ROW("only the code that this card would run"),
+    KERNEL_ROW("PATTERN", "only names that contain PATTERN, or match it as a glob"),
+    JIT_ROW("also compile embedded PTX that has no machine code of its architecture"),
+    BLOCK_ROW("compare occupancy at this block size"),
+    SHARED_ROW("and with this much dynamic shared memory"),
+    JOBS_ROW("threads to read with"),
+    {.help = "Output"},
+    {OPTION_ALL, 0, "all", NULL, "list every change, not just the first screenful", NULL},
+    {OPTION_MARKDOWN, 0, "markdown", NULL, "for a pull request", NULL},
+    {OPTION_JSON, 0, "json", NULL, "for other programs", NULL},
+    {OPTION_SARIF, 0, "sarif", NULL, "for code scanning", NULL},
+    {0},
+};
+
 const Command command_diff = {
-    "diff",
-    "show what a change did to each kernel, and fail on regressions",
-    "Usage: kernfit diff [OPTIONS] OLD NEW [-- NVCC FLAGS]\n"
-    "\n"
-    "Compares two builds. Each is anything that 'kernfit report' reads, or its JSON. Only regressions\n"
-    "fail: new or larger stack or spills, an array that is no longer moved on chip, lost occupancy, a\n"
-    "smaller largest block, a kernel that cannot run.\n"
-    "\n"
-    "The gate:\n"
-    "      --update             write NEW into the baseline OLD (a JSON file) instead of comparing\n"
-    "      --tolerance RULE     let a figure get this much worse: stack=16, 'gemm*:spills=10%'\n"
-    "      --budget RULE        hold a figure to a limit instead: 'gemm*:stack=256,occupancy=25'\n"
-    "      --ignore PATTERN     never fail on these kernels\n"
-    "      --rules FILE         read those three from lines such as 'budget gemm*:stack=256'\n"
-    "      --allow-new          let new kernels have a stack and spills\n"
-    "    A RULE is [PATTERN:]METRIC=AMOUNT[,...], and the last that matches wins. The metrics are stack,\n"
-    "    spills, spill-stores, spill-loads, moved, planned, occupancy, max-block, registers and shared.\n"
-    "Which kernels, and at what launch (see 'kernfit report --help'):\n"
-    "      --arch, --gpu, --kernel, --jit, --block, --shared, --jobs\n"
-    "Output:\n"
-    "      --all                list every change, not just the first screenful\n"
-    "      --markdown           for a pull request\n"
-    "      --json, --sarif      for other programs\n"
-    "\n"
-    "Exits with 0 if the gate passes, 1 if it trips, and 2 if it cannot tell: an input could not be\n"
-    "read in full, or a budget matches no kernel.\n"
-    "\n"
-    "Example:\n"
-    "  kernfit diff --update kernels.json build/app    # once, and after each accepted change\n"
-    "  kernfit diff kernels.json build/app             # in CI\n",
-    run,
+    .name = "diff",
+    .summary = "show what a change did to each kernel, and fail on regressions",
+    .usage = "kernfit diff [OPTIONS] OLD NEW [-- NVCC FLAGS]",
+    .description = "Compares two builds. Each is anything that 'kernfit report' reads, or its JSON. Only "
+                   "regressions fail: new or larger stack or spills, an array that is no longer moved on "
+                   "chip, lost occupancy, a smaller largest block, a kernel that cannot run.",
+    .options = option_table,
+    .notes =
+        "A RULE is [PATTERN:]METRIC=AMOUNT[,...], and the last that matches wins. The metrics are stack, "
+        "spills, spill-stores, spill-loads, moved, planned, occupancy, max-block, registers and shared.\n"
+        "Exits with 0 if the gate passes, 1 if it trips, and 2 if it cannot tell: an input could not be read "
+        "in full, or a budget matches no kernel.",
+    .examples = "kernfit diff --update kernels.json build/app    # once, and after each accepted change\n"
+                "kernfit diff kernels.json build/app             # in CI",
+    .run = run,
 };

@@ -231,26 +231,9 @@ static int check_file(Request *request, char *path) {
 }
 
 static int run_request(Request *request, int argc, char **argv) {
-    static const struct option options[] = {
-        INPUT_LONG_OPTIONS,
-        {"regs", required_argument, NULL, OPTION_REGS},
-        {"grid", required_argument, NULL, OPTION_GRID},
-        {"static-shared", required_argument, NULL, OPTION_STATIC_SHARED},
-        {"stack", required_argument, NULL, OPTION_STACK},
-        {"barriers", required_argument, NULL, OPTION_BARRIERS},
-        {"launch-bounds", required_argument, NULL, OPTION_LAUNCH_BOUNDS},
-        {"cluster", required_argument, NULL, OPTION_CLUSTER},
-        {"opt-in", no_argument, NULL, OPTION_OPT_IN},
-        {"cooperative", no_argument, NULL, OPTION_COOPERATIVE},
-        {"sms", required_argument, NULL, OPTION_SMS},
-        {"free-memory", required_argument, NULL, OPTION_FREE_MEMORY},
-        {"json", no_argument, NULL, OPTION_JSON},
-        {"list-gpus", no_argument, NULL, OPTION_LIST_GPUS},
-        {0},
-    };
     argc = inputs_take_flags(&request->inputs, argc, argv);
     int option = 0;
-    while ((option = next_option(&command_launch, argc, argv, INPUT_SHORT_OPTIONS, options)) >= 0)
+    while ((option = next_option(&command_launch, argc, argv)) >= 0)
         if (!take_option(request, option)) return EXIT_CANNOT_TELL;
     if (option != OPTIONS_END) return options_exit_status(option);
     if (request->list_gpus) {
@@ -285,44 +268,45 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "The GPU (default: the file's only architecture, else the GPU in this machine)"},
+    ARCH_ROW("an architecture, from sm_10 to sm_121"),
+    GPU_ROW("a card, such as a100 or 'RTX 4090'"),
+    {OPTION_LIST_GPUS, 0, "list-gpus", NULL, "list the known cards, and do nothing else", NULL},
+    {OPTION_SMS, 0, "sms", "N", "its number of SMs", NULL},
+    {OPTION_FREE_MEMORY, 0, "free-memory", "BYTES", "the device memory that is free at the launch", NULL},
+    {.help = "The launch"},
+    BLOCK_ROW("threads in a block"),
+    {OPTION_GRID, 0, "grid", "X[,Y,Z]", "blocks in the grid (default: 1)", NULL},
+    SHARED_ROW("dynamic shared memory, the third <<<>>> argument; 48K is 49152"),
+    {OPTION_OPT_IN, 0, "opt-in", NULL, "cudaFuncSetAttribute has allowed that much", NULL},
+    {OPTION_CLUSTER, 0, "cluster", "X[,Y,Z]", "blocks in a cluster", NULL},
+    {OPTION_COOPERATIVE, 0, "cooperative", NULL, "by cudaLaunchCooperativeKernel", NULL},
+    {.help = "The kernel (figures given here replace the file's)"},
+    KERNEL_ROW("NAME", "its name, or a part that no other kernel's has"),
+    {OPTION_REGS, 0, "regs", "N", "registers a thread", NULL},
+    {OPTION_STATIC_SHARED, 0, "static-shared", "BYTES", "its __shared__ variables", NULL},
+    {OPTION_STACK, 0, "stack", "BYTES", "local memory a thread", NULL},
+    {OPTION_BARRIERS, 0, "barriers", "N", "hardware barriers a block", NULL},
+    {OPTION_LAUNCH_BOUNDS, 0, "launch-bounds", "N", "the first argument of __launch_bounds__", NULL},
+    JIT_ROW("look for it in embedded PTX too"),
+    JOBS_ROW("threads to read the file with"),
+    {.help = "Output"},
+    {OPTION_JSON, 0, "json", NULL, "for other programs", NULL},
+    {0},
+};
+
 const Command command_launch = {
-    "launch",
-    "check whether a launch would run, and at what occupancy",
-    "Usage: kernfit launch FILE [--kernel NAME] --block X[,Y,Z] [OPTIONS] [-- NVCC FLAGS]\n"
-    "       kernfit launch --regs N --arch sm_90 --block X[,Y,Z] [OPTIONS]\n"
-    "\n"
-    "Checks a launch against every limit, with no GPU. FILE is anything that 'kernfit report' reads.\n"
-    "After 'kernfit nvcc', it also says which of the kernel's variants the launch could use.\n"
-    "\n"
-    "The GPU (default: the file's only architecture, else the GPU in this machine):\n"
-    "  -a, --arch sm_90           an architecture, from sm_10 to sm_121\n"
-    "      --gpu NAME             a card, such as a100 or 'RTX 4090'\n"
-    "      --list-gpus            list the known cards, and do nothing else\n"
-    "      --sms N                its number of SMs\n"
-    "      --free-memory BYTES    the device memory that is free at the launch\n"
-    "The launch:\n"
-    "      --block X[,Y,Z]        threads in a block\n"
-    "      --grid X[,Y,Z]         blocks in the grid (default: 1)\n"
-    "      --shared BYTES         dynamic shared memory, the third <<<>>> argument; 48K is 49152\n"
-    "      --opt-in               cudaFuncSetAttribute has allowed that much\n"
-    "      --cluster X[,Y,Z]      blocks in a cluster\n"
-    "      --cooperative          by cudaLaunchCooperativeKernel\n"
-    "The kernel (figures given here replace the file's):\n"
-    "  -k, --kernel NAME          its name, or a part that no other kernel's has\n"
-    "      --regs N               registers a thread\n"
-    "      --static-shared BYTES  its __shared__ variables\n"
-    "      --stack BYTES          local memory a thread\n"
-    "      --barriers N           hardware barriers a block\n"
-    "      --launch-bounds N      the first argument of __launch_bounds__\n"
-    "      --jit                  look for it in embedded PTX too\n"
-    "  -j, --jobs N               threads to read the file with (default: one a core)\n"
-    "Output:\n"
-    "      --json                 for other programs\n"
-    "\n"
-    "Exits with 0 if the launch fits, 1 if it cannot run, and 2 if that could not be told.\n"
-    "\n"
-    "Examples:\n"
-    "  kernfit launch build/app --kernel monte_carlo --gpu h100 --grid 500 --block 1024\n"
-    "  kernfit launch --regs 22 --arch sm_13 --block 256\n",
-    run,
+    .name = "launch",
+    .summary = "check whether a launch would run, and at what occupancy",
+    .usage = "kernfit launch FILE [--kernel NAME] --block X[,Y,Z] [OPTIONS] [-- NVCC FLAGS]\n"
+             "kernfit launch --regs N --arch sm_90 --block X[,Y,Z] [OPTIONS]",
+    .description =
+        "Checks a launch against every limit, with no GPU. FILE is anything that 'kernfit report' reads. "
+        "After 'kernfit nvcc', it also says which of the kernel's variants the launch could use.",
+    .options = option_table,
+    .notes = "Exits with 0 if the launch fits, 1 if it cannot run, and 2 if that could not be told.",
+    .examples = "kernfit launch build/app --kernel monte_carlo --gpu h100 --grid 500 --block 1024\n"
+                "kernfit launch --regs 22 --arch sm_13 --block 256",
+    .run = run,
 };

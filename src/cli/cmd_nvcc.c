@@ -1,4 +1,5 @@
 #include "base/process.h"
+#include "cli/help.h"
 #include "cli/values.h"
 #include "commands/nvcc/cache.h"
 #include "commands/nvcc/wrapper.h"
@@ -32,7 +33,7 @@ static bool asks_for_our_help(Arena *arena, int count, char **words) {
 
 static int compile(Arena *arena, Compilation *compilation, int count, char **words) {
     if (asks_for_our_help(arena, count, words)) {
-        fputs(command_nvcc.help, stdout);
+        help_print(&command_nvcc);
         return EXIT_FINE;
     }
     compilation->compiler = words[0];
@@ -48,14 +49,9 @@ static int compile(Arena *arena, Compilation *compilation, int count, char **wor
 
 // Unlike the other commands, it gets the whole command line: its options come before its name.
 static int run(int argc, char **argv) {
-    static const struct option options[] = {{"remarks", no_argument, NULL, 'r'},
-                                            {"json-out", required_argument, NULL, 'j'},
-                                            {"place", required_argument, NULL, 'p'},
-                                            {"plan", required_argument, NULL, 'l'},
-                                            {0}};
     Compilation compilation = {.options.slab_source = SLAB_FROM_RUNTIME, .plan_path = getenv("KERNFIT_PLAN")};
     int option = 0;
-    while ((option = next_option(&command_nvcc, argc, argv, "+", options)) >= 0) {
+    while ((option = next_option(&command_nvcc, argc, argv)) >= 0) {
         if (option == 'r') compilation.prints_remarks = true;
         if (option == 'j') compilation.json_path = optarg;
         if (option == 'l') compilation.plan_path = optarg;
@@ -72,34 +68,41 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "Options, which come before 'nvcc'"},
+    {'r', 0, "remarks", NULL, "print each decision, with its reason", NULL},
+    {'j', 0, "json-out", "FILE", "add the decisions to a JSON file, which a whole build can share", NULL},
+    {'l', 0, "plan", "FILE", "follow what 'kernfit tune' measured; KERNFIT_PLAN does the same", NULL},
+    {'p', 0, "place", "KIND",
+     "build one variant, which runs untimed: all that can safely go to shared, prefix, table, parameter, "
+     "registers or selects, and nothing else; local moves nothing",
+     placement_choices},
+    {0},
+};
+
+static const EnvironmentVariable variable_table[] = {
+    {.help = "Variables that the built program reads"},
+    {"KERNFIT_DISABLE=1", "run the originals"},
+    {"KERNFIT_FORCE=N", "run each kernel's Nth variant that fits, or its last"},
+    {"KERNFIT_VERBOSE=1", "say what was tried, what won, and why a variant cannot run"},
+    {"KERNFIT_CARVEOUT=N", "give variants N percent of the SM's shared memory"},
+    {0},
+};
+
 const Command command_nvcc = {
     .name = "nvcc",
     .summary = "compile as nvcc does, moving per-thread arrays on chip",
-    .help = "Usage: kernfit [OPTIONS] nvcc NVCC-ARGUMENTS\n"
-            "       kernfit [OPTIONS] /path/to/nvcc NVCC-ARGUMENTS\n"
-            "       kernfit [OPTIONS] ccache nvcc NVCC-ARGUMENTS\n"
-            "\n"
-            "Compiles as nvcc does, and adds variants of kernels in which per-thread arrays are out of\n"
-            "local memory. The program times them and keeps the fastest. The kernels themselves, the\n"
-            "messages and the exit status are nvcc's own.\n"
-            "'nvcc --help' lists its arguments, as does 'kernfit nvcc --help' through a pipe.\n"
-            "\n"
-            "Options, which come before 'nvcc':\n"
-            "  --remarks         print each decision, with its reason\n"
-            "  --json-out FILE   add the decisions to a JSON file, which a whole build can share\n"
-            "  --plan FILE       follow what 'kernfit tune' measured; KERNFIT_PLAN does the same\n"
-            "  --place KIND      build one variant, which runs untimed: all that can safely go to shared,\n"
-            "                    prefix, table, parameter, registers or selects, and nothing else;\n"
-            "                    local moves nothing\n"
-            "\n"
-            "Variables that the built program reads:\n"
-            "  KERNFIT_DISABLE=1   run the originals\n"
-            "  KERNFIT_FORCE=N     run each kernel's Nth variant that fits, or its last\n"
-            "  KERNFIT_VERBOSE=1   say what was tried, what won, and why a variant cannot run\n"
-            "  KERNFIT_CARVEOUT=N  give variants N percent of the SM's shared memory\n"
-            "\n"
-            "Examples:\n"
-            "  kernfit --remarks nvcc -arch=sm_90 histogram.cu -o histogram\n"
-            "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=kernfit\n",
+    .usage = "kernfit [OPTIONS] nvcc NVCC-ARGUMENTS\n"
+             "kernfit [OPTIONS] /path/to/nvcc NVCC-ARGUMENTS\n"
+             "kernfit [OPTIONS] ccache nvcc NVCC-ARGUMENTS",
+    .description = "Compiles as nvcc does, and adds variants of kernels in which per-thread arrays are out "
+                   "of local memory. The program times them and keeps the fastest. The kernels themselves, "
+                   "the messages and the exit status are nvcc's own. 'nvcc --help' lists its arguments, as "
+                   "does 'kernfit nvcc --help' through a pipe.",
+    .options = option_table,
+    .variables = variable_table,
+    .examples = "kernfit --remarks nvcc -arch=sm_90 histogram.cu -o histogram\n"
+                "cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=kernfit",
+    .operands = OPERANDS_END_OPTIONS,
     .run = run,
 };

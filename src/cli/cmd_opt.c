@@ -18,17 +18,11 @@ static bool read_block(const char *text, int *threads) {
 }
 
 static int read_arguments(Arena *arena, int argc, char **argv, PtxJob *job) {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},   {"arch", required_argument, NULL, 'a'},
-        {"block", required_argument, NULL, 'b'},    {"dynamic", no_argument, NULL, 'd'},
-        {"static", no_argument, NULL, 's'},         {"place", required_argument, NULL, 'p'},
-        {"json-out", required_argument, NULL, 'j'}, {"remarks", no_argument, NULL, 'r'},
-        {"preview", no_argument, NULL, 'v'},        {0}};
     int option = 0;
-    while ((option = next_option(&command_opt, argc, argv, "-o:", options)) >= 0) {
-        if (option == 1 && job->input)
+    while ((option = next_option(&command_opt, argc, argv)) >= 0) {
+        if (option == OPTIONS_OPERAND && job->input)
             return usage_error(&command_opt, "give one input, not both '%s' and '%s'", job->input, optarg);
-        if (option == 1) job->input = optarg;
+        if (option == OPTIONS_OPERAND) job->input = optarg;
         if (option == 'o') job->output = optarg;
         if (option == 'a') job->arch = optarg;
         if (option == 'd') job->options.slab_needs_block = false;
@@ -72,30 +66,37 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "Options"},
+    {'o', 'o', "output", "FILE", "where to write; '-' is standard output, as it is standard input for IN",
+     NULL},
+    {'b', 0, "block", "X[,Y,Z]", "the block size you launch with", NULL},
+    {'d', 0, "dynamic", NULL, "use shared memory even where the block size is not known", NULL},
+    {'s', 0, "static", NULL,
+     "declare the memory in the kernel, for launches that pass none themselves; blocks above the known size "
+     "run the original body",
+     NULL},
+    {'a', 0, "arch", "sm_XX", "the GPU that will load it (default: any from the file's .target on)",
+     arch_choices},
+    {'p', 0, "place", "KIND",
+     "skip the cost model: shared, prefix, table, parameter, registers, selects or local", placement_choices},
+    {'v', 0, "preview", NULL, "show the rewrite without ptxas; the output is unchecked, so do not run it",
+     NULL},
+    {'r', 0, "remarks", NULL, "print each decision, with its reason", NULL},
+    {'j', 0, "json-out", "FILE", "write the decisions as JSON", NULL},
+    {0},
+};
+
 const Command command_opt = {
     .name = "opt",
     .summary = "move per-thread arrays on chip in a PTX file",
-    .help = "Usage: kernfit opt IN.ptx -o OUT.ptx [OPTIONS] [-- PTXAS-FLAGS]\n"
-            "\n"
-            "The wrapper's rewrite on PTX alone, for NVRTC and the driver API. It needs ptxas.\n"
-            "An array moves to dynamic shared memory if the block size is known, from .reqntid, .maxntid\n"
-            "or --block. Launches that pass the amount which this command prints run the moved body,\n"
-            "and others the original. If nothing moves, the output equals the input.\n"
-            "\n"
-            "Options:\n"
-            "  -o, --output FILE  where to write; '-' is standard output, as it is standard input for IN\n"
-            "  --block X[,Y,Z]    the block size you launch with\n"
-            "  --dynamic          use shared memory even where the block size is not known\n"
-            "  --static           declare the memory in the kernel, for launches that pass none themselves;\n"
-            "                     blocks above the known size run the original body\n"
-            "  --arch sm_XX       the GPU that will load it (default: any from the file's .target on)\n"
-            "  --place KIND       skip the cost model: shared, prefix, table, parameter, registers,\n"
-            "                     selects or local\n"
-            "  --preview          show the rewrite without ptxas; the output is unchecked, so do not run it\n"
-            "  --remarks          print each decision, with its reason\n"
-            "  --json-out FILE    write the decisions as JSON\n"
-            "\n"
-            "Example:\n"
-            "  kernfit opt histogram.ptx -o fast.ptx --block 128 --remarks\n",
+    .usage = "kernfit opt IN.ptx -o OUT.ptx [OPTIONS] [-- PTXAS-FLAGS]",
+    .description = "The wrapper's rewrite on PTX alone, for NVRTC and the driver API. It needs ptxas. An "
+                   "array moves to dynamic shared memory if the block size is known, from .reqntid, .maxntid "
+                   "or --block. Launches that pass the amount which this command prints run the moved body, "
+                   "and others the original. If nothing moves, the output equals the input.",
+    .options = option_table,
+    .examples = "kernfit opt histogram.ptx -o fast.ptx --block 128 --remarks",
+    .operands = OPERANDS_IN_ORDER,
     .run = run,
 };

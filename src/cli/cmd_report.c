@@ -129,22 +129,9 @@ static int report_on(Request *request, char **paths, int count) {
 }
 
 static int run_request(Request *request, int argc, char **argv) {
-    static const struct option options[] = {
-        INPUT_LONG_OPTIONS,
-        {"json", no_argument, NULL, OPTION_JSON},
-        {"csv", no_argument, NULL, OPTION_CSV},
-        {"html", required_argument, NULL, OPTION_HTML},
-        {"sort", required_argument, NULL, OPTION_SORT},
-        {"top", required_argument, NULL, OPTION_TOP},
-        {"all", no_argument, NULL, OPTION_ALL},
-        {"attention", no_argument, NULL, OPTION_ATTENTION},
-        {"details", no_argument, NULL, OPTION_DETAILS},
-        {"explain", no_argument, NULL, OPTION_EXPLAIN},
-        {0},
-    };
     argc = inputs_take_flags(&request->inputs, argc, argv);
     int option = 0;
-    while ((option = next_option(&command_report, argc, argv, INPUT_SHORT_OPTIONS, options)) >= 0)
+    while ((option = next_option(&command_report, argc, argv)) >= 0)
         if (!take_option(request, option)) return EXIT_CANNOT_TELL;
     if (option != OPTIONS_END) return options_exit_status(option);
     if (!inputs_allow_output(&request->inputs, &(Output){"--html", request->html_path, OUTPUT_PAGE},
@@ -164,39 +151,47 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const char *sort_choices(Arena *arena) {
+    return arena_strdup(arena, report_sort_keys);
+}
+
+static const Option option_table[] = {
+    {.help = "Which kernels"},
+    ARCH_ROW("only this architecture; repeat it, or give a list with commas"),
+    GPU_ROW("only the code that this card would run, such as a100 or 'RTX 4090'"),
+    KERNEL_ROW("PATTERN", "only names that contain PATTERN, or match it as a glob"),
+    {OPTION_ATTENTION, 0, "attention", NULL, "only those that need attention", NULL},
+    JIT_ROW("also compile embedded PTX that has no machine code of its architecture"),
+    {.help = "Occupancy"},
+    BLOCK_ROW("at this block size (default: each kernel's best)"),
+    SHARED_ROW("with this much dynamic shared memory"),
+    {.help = "Output"},
+    {OPTION_SORT, 0, "sort", "KEY",
+     "concern (default), name, arch, file, registers, stack, spills, shared, constant, max-block or "
+     "occupancy",
+     sort_choices},
+    {OPTION_TOP, 0, "top", "N", "how many to list (default: 20 as text, all in other formats)", NULL},
+    {OPTION_ALL, 0, "all", NULL, "list them all", NULL},
+    {OPTION_DETAILS, 0, "details", NULL, "every figure of each kernel, in words", NULL},
+    {OPTION_EXPLAIN, 0, "explain", NULL, "say what the figures mean", NULL},
+    {OPTION_JSON, 0, "json", NULL, "for other programs; also a baseline for 'kernfit diff'", NULL},
+    {OPTION_CSV, 0, "csv", NULL, "for a spreadsheet", NULL},
+    {OPTION_HTML, 0, "html", "PAGE", "write one self-contained page with occupancy plots", NULL},
+    JOBS_ROW("threads to read with"),
+    {0},
+};
+
 const Command command_report = {
-    "report",
-    "list every kernel's registers, stack, spills, shared memory and occupancy",
-    "Usage: kernfit report [OPTIONS] FILE... [-- NVCC FLAGS]\n"
-    "\n"
-    "Lists each kernel's resources and limits, with what needs attention first. FILE is an\n"
-    "executable, library, object, archive, wheel, fatbin, cubin or folder; a 'ptxas -v' log ('-'\n"
-    "or nothing for standard input); or a .cu or .ptx file, which alone need the CUDA toolkit.\n"
-    "After 'kernfit nvcc', it shows each kernel's variants, and why the rest stayed.\n"
-    "\n"
-    "Which kernels:\n"
-    "  -a, --arch sm_90      only this architecture; repeat it, or give a list with commas\n"
-    "      --gpu NAME        only the code that this card would run, such as a100 or 'RTX 4090'\n"
-    "  -k, --kernel PATTERN  only names that contain PATTERN, or match it as a glob\n"
-    "      --attention       only those that need attention\n"
-    "      --jit             also compile embedded PTX that has no machine code of its architecture\n"
-    "Occupancy:\n"
-    "      --block X[,Y,Z]   at this block size (default: each kernel's best)\n"
-    "      --shared BYTES    with this much dynamic shared memory\n"
-    "Output:\n"
-    "      --sort KEY        concern (default), name, arch, file, registers, stack, spills,\n"
-    "                        shared, constant, max-block or occupancy\n"
-    "      --top N, --all    how many to list (default: 20 as text, all in other formats)\n"
-    "      --details         every figure of each kernel, in words\n"
-    "      --explain         say what the figures mean\n"
-    "      --json, --csv     for other programs; the JSON is also a baseline for 'kernfit diff'\n"
-    "      --html PAGE       write one self-contained page with occupancy plots\n"
-    "  -j, --jobs N          threads to read with (default: one a core)\n"
-    "\n"
-    "Exits with 0, or with 2 if some input could not be read in full.\n"
-    "\n"
-    "Examples:\n"
-    "  kernfit report build/app --arch sm_90\n"
-    "  nvcc -Xptxas -v -c app.cu 2>&1 | kernfit report --explain\n",
-    run,
+    .name = "report",
+    .summary = "list every kernel's registers, stack, spills, shared memory and occupancy",
+    .usage = "kernfit report [OPTIONS] FILE... [-- NVCC FLAGS]",
+    .description = "Lists each kernel's resources and limits, with what needs attention first. FILE is an "
+                   "executable, library, object, archive, wheel, fatbin, cubin or folder; a 'ptxas -v' log "
+                   "('-' or nothing for standard input); or a .cu or .ptx file, which alone need the CUDA "
+                   "toolkit. After 'kernfit nvcc', it shows each kernel's variants, and why the rest stayed.",
+    .options = option_table,
+    .notes = "Exits with 0, or with 2 if some input could not be read in full.",
+    .examples = "kernfit report build/app --arch sm_90\n"
+                "nvcc -Xptxas -v -c app.cu 2>&1 | kernfit report --explain",
+    .run = run,
 };

@@ -24,12 +24,8 @@ static bool read_seconds(const char *text, int64_t *ms) {
 }
 
 static int read_arguments(Arena *arena, int argc, char **argv, RunOptions *run) {
-    static const struct option options[] = {
-        {"json-out", required_argument, NULL, 'j'}, {"record", required_argument, NULL, 'r'},
-        {"replay", required_argument, NULL, 'p'},   {"watchdog", required_argument, NULL, 'w'},
-        {"quiet", no_argument, NULL, 'q'},          {0}};
     int option = 0;
-    while ((option = next_option(&command_run, argc, argv, "+q", options)) >= 0) {
+    while ((option = next_option(&command_run, argc, argv)) >= 0) {
         if (option == 'j') run->json_path = optarg;
         if (option == 'r') run->record_path = optarg;
         if (option == 'p') run->replay_path = optarg;
@@ -94,27 +90,31 @@ static int run_command(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "Options"},
+    {'j', 0, "json-out", "FILE", "write the findings and the kernels as JSON", NULL},
+    {'q', 'q', "quiet", NULL, "leave out the list of kernels; say nothing if all is well", NULL},
+    {'w', 0, "watchdog", "SECONDS",
+     "warn of kernels that take half of this, on any GPU (default: 2, and only on a GPU that has a display "
+     "watchdog)",
+     NULL},
+    {'r', 0, "record", "FILE", "save what was seen", NULL},
+    {'p', 0, "replay", "FILE", "explain a saved run, on any machine", NULL},
+    {0},
+};
+
 const Command command_run = {
     .name = "run",
     .summary = "run a program, and explain every launch that fails",
-    .help = "Usage: kernfit run [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
-            "       kernfit run --replay FILE [OPTIONS]\n"
-            "\n"
-            "Runs an unmodified CUDA program, and its child processes. When it ends, each failed launch\n"
-            "is explained on standard error, and each kernel is listed. It needs a GPU and CUPTI.\n"
-            "\n"
-            "Options:\n"
-            "  --json-out FILE     write the findings and the kernels as JSON\n"
-            "  -q, --quiet         leave out the list of kernels; say nothing if all is well\n"
-            "  --watchdog SECONDS  warn of kernels that take half of this, on any GPU\n"
-            "                      (default: 2, and only on a GPU that has a display watchdog)\n"
-            "  --record FILE       save what was seen\n"
-            "  --replay FILE       explain a saved run, on any machine\n"
-            "\n"
-            "The exit status is the program's own, unless that is 0. Then it is 1 if a launch failed,\n"
-            "and 2 if the program could not be watched. KERNFIT_CUPTI names the libcupti.so to use.\n"
-            "\n"
-            "Example:\n"
-            "  kernfit run -- python train.py --epochs 1\n",
+    .usage = "kernfit run [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
+             "kernfit run --replay FILE [OPTIONS]",
+    .description =
+        "Runs an unmodified CUDA program, and its child processes. When it ends, each failed launch is "
+        "explained on standard error, and each kernel is listed. It needs a GPU and CUPTI.",
+    .options = option_table,
+    .notes = "The exit status is the program's own, unless that is 0. Then it is 1 if a launch failed, and 2 "
+             "if the program could not be watched. KERNFIT_CUPTI names the libcupti.so to use.",
+    .examples = "kernfit run -- python train.py --epochs 1",
+    .operands = OPERANDS_END_OPTIONS,
     .run = run_command,
 };

@@ -13,13 +13,9 @@ static bool read_seconds(const char *text, double *seconds) {
 }
 
 static int run(int argc, char **argv) {
-    static const struct option options[] = {
-        {"build", required_argument, NULL, 'b'},   {"check", required_argument, NULL, 'c'},
-        {"output", required_argument, NULL, 'o'},  {"budget", required_argument, NULL, 'B'},
-        {"timeout", required_argument, NULL, 'T'}, {0}};
     TuneOptions tuning = {.plan_path = "kernfit.plan", .budget = 600};
     int option = 0;
-    while ((option = next_option(&command_tune, argc, argv, "+o:", options)) >= 0) {
+    while ((option = next_option(&command_tune, argc, argv)) >= 0) {
         if (option == 'b') tuning.build = optarg;
         if (option == 'c') tuning.check = optarg;
         if (option == 'o') tuning.plan_path = optarg;
@@ -41,26 +37,31 @@ static int run(int argc, char **argv) {
     return done ? EXIT_FINE : EXIT_CANNOT_TELL;
 }
 
+static const Option option_table[] = {
+    {.help = "Options"},
+    {'b', 0, "build", "COMMAND",
+     "rebuild with this shell command, to also try constants for the arguments that stay the same, each "
+     "array's placement, register caps and spilling",
+     NULL},
+    {'c', 0, "check", "COMMAND", "must succeed after each run; $KERNFIT_STDOUT names the run's output", NULL},
+    {'o', 'o', "output", "FILE", "the plan (default: kernfit.plan); its other entries are kept", NULL},
+    {'B', 0, "budget", "SECONDS", "start nothing new after this long (default: 600)", NULL},
+    {'T', 0, "timeout", "SECONDS", "a run that takes longer has hung (default: 10 times the first, plus 10)",
+     NULL},
+    {0},
+};
+
 const Command command_tune = {
     .name = "tune",
     .summary = "measure the choices on your own program, and write a plan",
-    .help = "Usage: kernfit tune [OPTIONS] -- PROGRAM [ARGUMENTS]\n"
-            "\n"
-            "Times each kernel of a program that 'kernfit nvcc' built, as the original and as each of its\n"
-            "variants, with several carve-outs, in at most 15 runs. The plan names the winners; the\n"
-            "original wins ties. A choice is ruled out if it changes what the program copies back from\n"
-            "the device. It needs a GPU and CUPTI.\n"
-            "\n"
-            "Options:\n"
-            "  --build COMMAND    rebuild with this shell command, to also try constants for the arguments\n"
-            "                     that stay the same, each array's placement, register caps and spilling\n"
-            "  --check COMMAND    must succeed after each run; $KERNFIT_STDOUT names the run's output\n"
-            "  -o, --output FILE  the plan (default: kernfit.plan); its other entries are kept\n"
-            "  --budget SECONDS   start nothing new after this long (default: 600)\n"
-            "  --timeout SECONDS  a run that takes longer has hung (default: 10 times the first, plus 10)\n"
-            "\n"
-            "Example:\n"
-            "  kernfit tune --build 'make NVCC=\"kernfit nvcc\"' -- ./app input.dat\n"
-            "  kernfit --plan kernfit.plan nvcc -arch=sm_90 app.cu -o app\n",
+    .usage = "kernfit tune [OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .description = "Times each kernel of a program that 'kernfit nvcc' built, as the original and as each of "
+                   "its variants, with several carve-outs, in at most 15 runs. The plan names the winners; "
+                   "the original wins ties. A choice is ruled out if it changes what the program copies back "
+                   "from the device. It needs a GPU and CUPTI.",
+    .options = option_table,
+    .examples = "kernfit tune --build 'make NVCC=\"kernfit nvcc\"' -- ./app input.dat\n"
+                "kernfit --plan kernfit.plan nvcc -arch=sm_90 app.cu -o app",
+    .operands = OPERANDS_END_OPTIONS,
     .run = run,
 };

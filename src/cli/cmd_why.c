@@ -7,8 +7,8 @@
 extern const Command command_why;
 
 enum {
-    OPTION_BUILD = 'p',
-    OPTION_JSON = OPTION_FIRST_OWN,
+    OPTION_BUILD = OPTION_FIRST_OWN,
+    OPTION_JSON,
     OPTION_TRY,
     OPTION_PATCH,
     OPTION_ALL,
@@ -102,21 +102,9 @@ static void print_patch(Arena *arena, Explanations *results) {
 }
 
 static int answer(Arena *arena, int argc, char **argv) {
-    static const struct option options[] = {{"arch", required_argument, NULL, OPTION_ARCH},
-                                            {"gpu", required_argument, NULL, OPTION_GPU},
-                                            {"kernel", required_argument, NULL, OPTION_KERNEL},
-                                            {"block", required_argument, NULL, OPTION_BLOCK},
-                                            {"jobs", required_argument, NULL, OPTION_JOBS},
-                                            {"build", required_argument, NULL, OPTION_BUILD},
-                                            {"json", no_argument, NULL, OPTION_JSON},
-                                            {"try", no_argument, NULL, OPTION_TRY},
-                                            {"patch", no_argument, NULL, OPTION_PATCH},
-                                            {"all", no_argument, NULL, OPTION_ALL},
-                                            {0}};
     Request request = {.inputs = {.command = &command_why, .arena = arena}};
     argc = inputs_take_flags(&request.inputs, argc, argv);
-    for (int option; (option = next_option(&command_why, argc, argv, INPUT_SHORT_OPTIONS "p:", options)) !=
-                     OPTIONS_END;) {
+    for (int option; (option = next_option(&command_why, argc, argv)) != OPTIONS_END;) {
         if (option < 0) return options_exit_status(option);
         if (!take_option(&request, option)) return EXIT_CANNOT_TELL;
     }
@@ -142,34 +130,36 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+static const Option option_table[] = {
+    {.help = "Options"},
+    {OPTION_BUILD, 'p', "build", "DIR",
+     "take each file's flags from DIR/compile_commands.json; with no FILE, do the whole project. Code built "
+     "with -rdc is linked first",
+     NULL},
+    ARCH_ROW("the architecture (default: that of the flags, else of this machine)"),
+    GPU_ROW("a card such as a100: its architecture, and its size for the memory that a stack reserves"),
+    KERNEL_ROW("TEXT", "only names that contain TEXT, or match it as a glob; may be repeated"),
+    BLOCK_ROW(
+        "the block that the advice is for (default: that of the file's launches, else the bound, else 128)"),
+    {OPTION_TRY, 0, "try", NULL, "compile each mechanical fix on a copy, and show what it does", NULL},
+    {OPTION_PATCH, 0, "patch", NULL, "with --try, print only a diff of the edits that helped, for git apply",
+     NULL},
+    {OPTION_ALL, 0, "all", NULL, "show every kernel and finding, without folding those that repeat", NULL},
+    {OPTION_JSON, 0, "json", NULL, "for other programs", NULL},
+    JOBS_ROW("files to compile at once"),
+    {0},
+};
+
 const Command command_why = {
     .name = "why",
     .summary = "name the variable in local memory, the line that put it there, and the fix",
-    .help = "Usage: kernfit why [OPTIONS] FILE... [-- NVCC FLAGS]\n"
-            "       kernfit why [OPTIONS] -p BUILD_DIR [FILE...]\n"
-            "\n"
-            "Accounts for every byte of each kernel's stack: the variable, why it is not in registers,\n"
-            "and what to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer.\n"
-            "It needs no GPU.\n"
-            "\n"
-            "Options:\n"
-            "  -p, --build DIR      take each file's flags from DIR/compile_commands.json; with no FILE,\n"
-            "                       do the whole project. Code built with -rdc is linked first\n"
-            "  -a, --arch sm_90     the architecture (default: that of the flags, else of this machine)\n"
-            "      --gpu NAME       a card such as a100: its architecture, and its size for the memory\n"
-            "                       that a stack reserves\n"
-            "  -k, --kernel TEXT    only names that contain TEXT, or match it as a glob; may be repeated\n"
-            "      --block X[,Y,Z]  the block that the advice is for (default: that of the file's\n"
-            "                       launches, else the bound, else 128)\n"
-            "      --try            compile each mechanical fix on a copy, and show what it does\n"
-            "      --patch          with --try, print only a diff of the edits that helped, for git apply\n"
-            "      --all            show every kernel and finding, without folding those that repeat\n"
-            "      --json           for other programs\n"
-            "  -j, --jobs N         files to compile at once (default: one a core)\n"
-            "\n"
-            "Exits with 0 whatever it finds, or with 2 if an input could not be read or compiled.\n"
-            "\n"
-            "Example:\n"
-            "  kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32\n",
+    .usage = "kernfit why [OPTIONS] FILE... [-- NVCC FLAGS]\n"
+             "kernfit why [OPTIONS] -p BUILD_DIR [FILE...]",
+    .description =
+        "Accounts for every byte of each kernel's stack: the variable, why it is not in registers, and what "
+        "to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer. It needs no GPU.",
+    .options = option_table,
+    .notes = "Exits with 0 whatever it finds, or with 2 if an input could not be read or compiled.",
+    .examples = "kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32",
     .run = run,
 };

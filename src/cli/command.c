@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vec.h"
+#include "cli/help.h"
 
 #include <stdio.h>
 
@@ -61,13 +63,45 @@ static bool is_abbreviation(const char *argument, const struct option *taken) {
     return strcspn(argument + strlen("--"), "=") < strlen(taken->name);
 }
 
-int next_option(const Command *command, int argc, char **argv, const char *short_options,
-                const struct option *long_options) {
+const char *option_spelling(Arena *arena, const Option *option) {
+    return arena_printf(arena, "%s--%s%s%s",
+                        option->letter ? arena_printf(arena, "-%c, ", option->letter) : "", option->name,
+                        option->value ? " " : "", option->value ? option->value : "");
+}
+
+// A command's table as getopt takes it.
+typedef struct {
+    const char *letters;
+    struct option *names;
+} Syntax;
+
+static Syntax syntax_of(Arena *arena, const Command *command) {
     // A colon first (after any ordering mark) makes getopt tell a missing value from an unknown option.
-    int marks = (int)strspn(short_options, "+-");
-    char spelled[64];
-    snprintf(spelled, sizeof spelled, "%.*s:%s", marks, short_options, short_options + marks);
-    int before = optind, taken = -1, result = getopt_long(argc, argv, spelled, long_options, &taken);
+    static const char *const marks[] = {
+        [OPERANDS_ANYWHERE] = ":", [OPERANDS_END_OPTIONS] = "+:", [OPERANDS_IN_ORDER] = "-:"};
+    const char *letters = marks[command->operands];
+    VEC(struct option) names = {0};
+    for (const Option *option = command->options; option->help; option++) {
+        if (option->letter)
+            letters = arena_printf(arena, "%s%c%s", letters, option->letter, option->value ? ":" : "");
+        if (option->name)
+            VEC_PUSH(arena, &names,
+                     (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                     option->code});
+    }
+    VEC_PUSH(arena, &names, (struct option){0});
+    return (Syntax){letters, names.items};
+}
+
+static int code_of_letter(const Command *command, int letter) {
+    for (const Option *option = command->options; option->help; option++)
+        if (option->letter == letter) return option->code;
+    return OPTIONS_OPERAND;
+}
+
+static int read_option(const Command *command, int argc, char **argv, Syntax syntax) {
+    const struct option *long_options = syntax.names;
+    int before = optind, taken = -1, result = getopt_long(argc, argv, syntax.letters, long_options, &taken);
     if (result == OPTIONS_END) return result;
     // Inside a word such as -xyz, getopt has not yet moved past it.
     bool is_inside = result == '?' && optopt && (optind == before || argv[optind - 1][0] != '-');
@@ -77,13 +111,21 @@ int next_option(const Command *command, int argc, char **argv, const char *short
         return OPTIONS_BAD;
     }
     if (result == '?' && str_in(str_of(argument), "--help -help -h")) {
-        fputs(command->help, stdout);
+        help_print(command);
         return OPTIONS_HELP;
     }
     if (optarg == argument) argument = argv[optind - 2];
     bool is_misspelt = result == '?' || (taken >= 0 ? is_abbreviation(argument, &long_options[taken])
                                                     : lacks_a_dash(argument, long_options));
-    return is_misspelt ? reject_option(command, argument, long_options) : result;
+    if (is_misspelt) return reject_option(command, argument, long_options);
+    return taken >= 0 ? result : code_of_letter(command, result);
+}
+
+int next_option(const Command *command, int argc, char **argv) {
+    Arena arena = {0};
+    int result = read_option(command, argc, argv, syntax_of(&arena, command));
+    arena_free(&arena);
+    return result;
 }
 
 int options_exit_status(int result) {

@@ -7,23 +7,25 @@
 
 // Each command's own long options are numbered from OPTION_FIRST_OWN.
 enum {
-    OPTION_ARCH = 'a',
-    OPTION_KERNEL = 'k',
-    OPTION_JOBS = 'j',
-    OPTION_GPU = 256,
+    OPTION_ARCH = 256,
+    OPTION_KERNEL,
+    OPTION_JOBS,
+    OPTION_GPU,
     OPTION_JIT,
     OPTION_BLOCK,
     OPTION_SHARED,
     OPTION_FIRST_OWN
 };
 
-#define INPUT_SHORT_OPTIONS "a:k:j:"
+// Their rows in a command's table.
 // clang-format off
-#define INPUT_LONG_OPTIONS                                                                  \
-    {"arch", required_argument, NULL, OPTION_ARCH},   {"gpu", required_argument, NULL, OPTION_GPU},       \
-    {"kernel", required_argument, NULL, OPTION_KERNEL}, {"jobs", required_argument, NULL, OPTION_JOBS},   \
-    {"block", required_argument, NULL, OPTION_BLOCK}, {"shared", required_argument, NULL, OPTION_SHARED}, \
-    {"jit", no_argument, NULL, OPTION_JIT}
+#define ARCH_ROW(help) {OPTION_ARCH, 'a', "arch", "sm_90", help, arch_choices}
+#define GPU_ROW(help) {OPTION_GPU, 0, "gpu", "NAME", help, gpu_choices}
+#define KERNEL_ROW(value, help) {OPTION_KERNEL, 'k', "kernel", value, help, NULL}
+#define JOBS_ROW(help) {OPTION_JOBS, 'j', "jobs", "N", help " (default: one a core)", NULL}
+#define BLOCK_ROW(help) {OPTION_BLOCK, 0, "block", "X[,Y,Z]", help, NULL}
+#define SHARED_ROW(help) {OPTION_SHARED, 0, "shared", "BYTES", help, NULL}
+#define JIT_ROW(help) {OPTION_JIT, 0, "jit", NULL, help, NULL}
 // clang-format on
 
 typedef struct {

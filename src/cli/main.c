@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/vec.h"
-#include "cli/command.h"
+#include "cli/help.h"
+#include "cli/man_page.h"
 #include "commands/jit/optimizer.h"
 #include "commands/nvcc/cache.h"
 #include "commands/nvcc/shim.h"
@@ -19,20 +20,6 @@ static const Command *const commands[] = {
 #include "commands.inc"
 #undef COMMAND
     NULL};
-
-static void print_help(FILE *out) {
-    fputs("Usage: kernfit COMMAND [ARGUMENTS]\n\n"
-          "Makes CUDA kernels faster by moving per-thread arrays out of local memory, and explains\n"
-          "launches that fail.\n\nCommands:\n",
-          out);
-    for (const Command *const *command = commands; *command; command++)
-        fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nRun 'kernfit help COMMAND' for its options and an example, or 'kernfit --version'.\n\n"
-          "Examples:\n"
-          "  kernfit why app.cu\n"
-          "  kernfit nvcc -arch=sm_90 app.cu -o app\n",
-          out);
-}
 
 static const Command *find_command(const char *name) {
     NearMiss miss = {.typed = str_of(name)};
@@ -72,9 +59,20 @@ static bool is_help(const char *word) {
     return str_in(str_of(word), "help --help -h");
 }
 
+// `kernfit help --words [COMMAND [OPTION]]`, which bash completion asks.
+static int print_words(int count, char **words) {
+    if (!count) {
+        for (const Command *const *command = commands; *command; command++) printf("%s ", (*command)->name);
+        puts("help");
+        return EXIT_FINE;
+    }
+    const Command *command = find_command(words[0]);
+    return command && help_print_words(command, count > 1 ? words[1] : NULL) ? EXIT_FINE : EXIT_CANNOT_TELL;
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {
-        print_help(stderr);
+        help_print_overview(stderr, commands);
         return EXIT_CANNOT_TELL;
     }
     const char *first = argv[1];
@@ -84,7 +82,12 @@ static int dispatch(int argc, char **argv) {
     }
     bool wants_help = is_help(first);
     if (wants_help && (argc == 2 || is_help(argv[2]))) {
-        print_help(stdout);
+        help_print_overview(stdout, commands);
+        return EXIT_FINE;
+    }
+    if (wants_help && strcmp(argv[2], "--words") == 0) return print_words(argc - 3, argv + 3);
+    if (wants_help && strcmp(argv[2], "--man") == 0) {
+        man_page_print(commands);
         return EXIT_FINE;
     }
     if (!wants_help && starts_compilation(first)) {
@@ -96,7 +99,7 @@ static int dispatch(int argc, char **argv) {
     const Command *command = find_command(wants_help ? argv[2] : first);
     if (!command) return EXIT_CANNOT_TELL;
     if (!wants_help) return command->run(argc - 1, argv + 1);
-    fputs(command->help, stdout);
+    help_print(command);
     return EXIT_FINE;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
-#include "base/str.h"
+#include "base/buffer.h"
+#include "gpu/device.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -54,4 +55,32 @@ bool parse_placement(const Command *command, OptimizeOptions *options) {
                     "--place takes shared, prefix, table, parameter, registers, selects or local, not '%s'",
                     optarg);
     return options->is_forced;
+}
+
+const char *arch_choices(Arena *arena) {
+    Buffer words = {0};
+    Device card;
+    for (size_t i = 0; device_at(i, &card); i++)
+        if (!str_in(str_of(arch_name(card.limits.number, 0).text), words.size ? words.data : ""))
+            buffer_printf(&words, "%s ", arch_name(card.limits.number, 0).text);
+    return buffer_finish(&words, arena).data;
+}
+
+// "rtx-4090", which needs no quotes.
+const char *gpu_choices(Arena *arena) {
+    Buffer words = {0};
+    Device card;
+    for (size_t i = 0; device_at(i, &card); i++) {
+        for (const char *at = card.name; *at; at++)
+            buffer_printf(&words, "%c", *at == ' ' ? '-' : tolower((unsigned char)*at));
+        buffer_puts(&words, " ");
+    }
+    return buffer_finish(&words, arena).data;
+}
+
+const char *placement_choices(Arena *arena) {
+    Buffer words = {0};
+    for (Placement placement = 0; placement < PLACE_COUNT; placement++)
+        buffer_printf(&words, "%s ", placement_name(placement));
+    return buffer_finish(&words, arena).data;
 }

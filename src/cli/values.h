@@ -9,3 +9,8 @@ bool parse_size(const Command *command, const char *option, int64_t largest, int
 // "X", "X,Y" or "X,Y,Z"; "XxY" too.
 bool parse_sides(const Command *command, const char *option, int64_t sides[3]);
 bool parse_placement(const Command *command, OptimizeOptions *options);
+
+// For Option.choices.
+const char *arch_choices(Arena *arena);
+const char *gpu_choices(Arena *arena);
+const char *placement_choices(Arena *arena);

@@ -16,17 +16,6 @@ def test_the_overview_and_the_version(kernfit, root):
     assert kernfit("--version").stdout == f"kernfit {version}\n"
 
 
-@pytest.fixture
-def options_of(root):
-    """The long options that a command's source takes."""
-    def read(command):
-        text = (root / "src" / "cli" / f"cmd_{command}.c").read_text()
-        if "INPUT_LONG_OPTIONS" in text:
-            text += (root / "src" / "cli" / "inputs.h").read_text()
-        return {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", \w+_argument', text)}
-    return read
-
-
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help_with_an_example(kernfit, command):
     text = kernfit("help", command).stdout
@@ -89,9 +78,17 @@ def complete(run, root, kernfit_path):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_help_lists_and_completion_offers_exactly_the_options_that_are_taken(complete, options_of, command):
+def test_help_lists_and_completion_offers_exactly_the_options_that_are_taken(complete, kernfit, command):
+    rows = re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)( \S+)?  ", kernfit("help", command).stdout, re.MULTILINE)
     offered = complete("--remarks --" if command == "nvcc" else f"{command} --")
-    assert set(offered) == options_of(command) | {"--help"}
+    assert offered == [name for _, name, _ in rows] + ["--help"]
+    start = ["--remarks"] if command == "nvcc" else [command]
+    for letter, name, value in rows:
+        for option in filter(None, [letter, name]):
+            if value:
+                assert f"'{option}' needs a value" in kernfit(*start, option, status=2).stderr
+            else:
+                assert kernfit(*start, option, "--help").stdout.startswith("Usage:")
 
 
 @pytest.mark.parametrize("line, words", [
@@ -99,7 +96,8 @@ def test_help_lists_and_completion_offers_exactly_the_options_that_are_taken(com
     ("--plan ", []), ("--plan p n", ["nvcc"]), ("--place sh", ["shared"]), ("nvcc --", []), ("--remarks nvcc --", []),
     ("why ", []), ("why a.cu -- --", []), ("why --arch sm_9", ["sm_90"]), ("why --arch = sm_9", ["sm_90"]),
     ("launch --gpu rtx-409", ["rtx-4090", "rtx-4090-d"]), ("run -- shopt", ["shopt"]), ("run -- app --", []),
-    ("nothing --x", [])])
+    ("nothing --x", []), ("why -a sm_9", ["sm_90"]), ("opt --place p", ["prefix", "parameter"]),
+    ("jit -- shopt", ["shopt"])])
 def test_completion(complete, line, words):
     assert complete(line) == words
 
