@@ -174,6 +174,7 @@ static void set_constants(Arena *arena, json_t *entry, const PtxFunction *kernel
         json_set_figure(argument, "position", constant->position);
         json_set_figure(argument, "offset", constant->offset);
         json_set_figure(argument, "bytes", bytes);
+        json_set_flag(argument, "member", constant->bytes != 0);
         json_object_set_new(argument, "value", json_integer(bits_signed(constant->value, bytes)));
         json_array_append_new(arguments, argument);
     }
@@ -247,8 +248,6 @@ static json_t *describe_kernel(Arena *arena, const Optimized *optimized, const K
     json_set_text(entry, "name", demangle(arena, before->mangled));
     json_set_text(entry, "mangled", before->mangled);
     json_set_text(entry, "arch", arch_name(before->arch, before->arch_suffix).text);
-    json_set_figure(entry, "bodies",
-                    first && (source == SLAB_FROM_RUNTIME || recipe->keeps_original_body) ? 2 : 1);
     set_plan_entry(arena, entry, kernel, first);
     json_t *declined = json_set_array(entry, "declined");
     for (Subject form = subject; form.kernel;
@@ -266,6 +265,9 @@ static json_t *describe_kernel(Arena *arena, const Optimized *optimized, const K
     add_objects(&subject, json_set_array(entry, "objects"));
     add_not_inlined(&subject, json_set_array(entry, "not_inlined"));
     if (source == SLAB_FROM_RUNTIME) add_variants(arena, optimized, kernel, entry);
+    json_set_figure(entry, "bodies",
+                    json_array_size(json_object_get(entry, "variants")) || recipe->keeps_original_body ? 2
+                                                                                                       : 1);
     return entry;
 }
 

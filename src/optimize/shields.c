@@ -86,6 +86,16 @@ static bool is_sensitive(const Finder *finder, const PtxStatement *statement, in
            (is_multiply(statement) && operand_holds(finder->holds_approximate, statement, 3 - position));
 }
 
+// Pinning leaves a sum to fuse with a quotient. With a fixed operand, that quotient could leave its loop.
+static bool feeds_unrounded_sum(const Analysis *analysis, const PtxStatement *statement) {
+    VEC_EACH (result, &statement->writes)
+        VEC_EACH (use, &analysis->function->registers.items[*result].uses)
+            if (is_fusable(analysis_statement(analysis, *use)) &&
+                analysis_statement(analysis, *use)->op != OP_MUL)
+                return true;
+    return false;
+}
+
 // A shield must not hide what the original showed: a constant, or the first of two operations that merge.
 static bool may_shield(const Finder *finder, const PtxStatement *statement, int position) {
     int reg = statement->operands[position].reg;
@@ -93,6 +103,7 @@ static bool may_shield(const Finder *finder, const PtxStatement *statement, int 
         !can_shield(&finder->analysis->function->registers.items[reg]))
         return false;
     if (!ptx_is(statement, "rcp div mul")) return true;
+    if (statement->op == OP_DIV && feeds_unrounded_sum(finder->analysis, statement)) return false;
     bool is_divisor = statement->op != OP_MUL && position == statement->operand_count - 1;
     if (is_divisor) return !finder->holds_approximate[reg];
     if (!finder->holds_approximate[reg] && !finder->holds_product[reg]) return true;

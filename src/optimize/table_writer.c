@@ -51,10 +51,10 @@ static void add_requirements(const json_t *variant, VariantRecord *record, Buffe
     record->required_argument_count = (uint32_t)json_array_size(arguments);
     for (size_t i = 0; i < json_array_size(arguments); i++) {
         const json_t *argument = json_array_get(arguments, i);
-        RequiredArgument required = {(uint16_t)number_of(argument, "position", 0),
-                                     (uint16_t)number_of(argument, "offset", 0),
-                                     (uint32_t)number_of(argument, "bytes", 0),
-                                     {0}};
+        RequiredArgument required = {.position = (uint16_t)number_of(argument, "position", 0),
+                                     .offset = (uint16_t)number_of(argument, "offset", 0),
+                                     .bytes = (uint16_t)number_of(argument, "bytes", 0),
+                                     .is_member = json_is_true(json_object_get(argument, "member"))};
         uint64_t value = (uint64_t)json_integer_value(json_object_get(argument, "value"));
         for (size_t byte = 0; byte < sizeof required.value; byte++)
             required.value[byte] = (unsigned char)(value >> 8 * byte);

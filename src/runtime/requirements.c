@@ -68,8 +68,8 @@ Mismatch requirement_mismatch(const Requirement *requirement, Dim3 block, void *
     const RequiredArgument *missing = first_missing(requirement, arguments);
     const unsigned char *found = missing ? bytes_in_launch(missing, arguments) : NULL;
     char member[32] = "";
-    if (missing && missing->offset)
-        snprintf(member, sizeof member, "+%d:%u", missing->offset, missing->bytes);
+    if (missing && missing->is_member)
+        snprintf(member, sizeof member, "+%d:%d", missing->offset, missing->bytes);
     if (!missing)
         snprintf(words.text, sizeof words.text, "it is for blockdim=%ux%ux%u, and this launch has %ux%ux%u",
                  sides[0], sides[1], sides[2], block.x, block.y, block.z);

@@ -7,10 +7,10 @@
 
 enum { MOST_VARIANTS = 3, MOST_PARAMETERS = 256, NO_CARVEOUT = -1 };
 
-// Bytes of an argument that a specialised variant was built for. Tables are aligned only to 4.
+// Bytes of an argument that a specialised variant was built for.
 typedef struct {
     uint16_t position, offset;
-    uint32_t bytes;
+    uint16_t bytes, is_member;
     unsigned char value[8];
 } RequiredArgument;
 

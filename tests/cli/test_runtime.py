@@ -155,6 +155,8 @@ extern "C" void go() {
     project.link("main.cpp", project.compile("fill", source))
     for force in [0, 1]:
         assert project.launches(KERNFIT_FORCE=force) == [True, False, False, False, True, False]
+    assert re.findall("it is for (.*)", project.start(KERNFIT_VERBOSE=1).stderr) == [
+        "arg1+2:2=65535, and this launch has 255", "blockdim=8x4x1, and this launch has 4x8x1"]
 
 
 def test_setting_up_a_kernel_sets_up_its_variants(project, any_nvcc):

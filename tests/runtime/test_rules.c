@@ -467,14 +467,15 @@ static void plan_holds_for_its_block(void **state) {
     assert_string_equal(messages_of(200), "");
 }
 
-static const RequiredArgument FIRST_IS_11 = {0, 0, 8, {11}}, SECOND_IS_22 = {1, 0, 4, {22}};
+static const RequiredArgument FIRST_IS_11 = {.bytes = 8, .value = {11}},
+                              SECOND_IS_22 = {.position = 1, .bytes = 4, .value = {22}};
 
 static void a_specialised_variant_runs_only_with_its_values(void **state) {
     (void)state;
     const FakeFunction *both =
         add_specialised_variant((Dim3){0}, (RequiredArgument[]){FIRST_IS_11, SECOND_IS_22}, 2);
     const FakeFunction *member =
-        add_specialised_variant((Dim3){0}, &(RequiredArgument){1, 2, 2, {0xff, 0xff}}, 1);
+        add_specialised_variant((Dim3){0}, &(RequiredArgument){1, 2, 2, true, {0xff, 0xff}}, 1);
     uint64_t *first = arguments[0], *second = arguments[1];
     for (int round = 0; round < 100; round++) {
         *first = 11, *second = 22;
