@@ -273,6 +273,15 @@ def test_a_program_that_links_the_driver_and_nvrtc(jit, libraries, run, tmp_path
     assert launches(jit.program(tmp_path / "linked", (HERE / "kernels.cu").read_text())) == ["votes*"]
 
 
+def test_a_program_that_links_nvrtc_without_versions_gets_the_real_one(jit, libraries, run, tmp_path):
+    names = ["nvrtcCreateProgram", "nvrtcCompileProgram", "nvrtcGetCUBIN"]
+    run("cc", "-shared", "-x", "c", "-", f"-Wl,-soname,{libraries['NVRTC'].name}", "-o", tmp_path / "stub.so",
+        input="".join(f"void {name}(void) {{}}" for name in names))
+    run("cc", HERE / "linked.c", jit.folder / "libcuda.so.1", tmp_path / "stub.so",
+        f"-Wl,-rpath,{libraries['NVRTC'].parent}", "-o", tmp_path / "linked")
+    assert launches(jit.program(tmp_path / "linked", 'extern "C" __global__ void votes() {}')) == ["votes"]
+
+
 def test_cubins_from_nvjitlink(jit, libraries, tmp_path):
     done = jit("""
         lto = nvrtc("-arch=sm_90", "-DFUSING", "-dlto", product="LTOIR")
@@ -413,6 +422,24 @@ def test_a_fault_in_the_optimiser_does_not_hurt_the_program(jit, tmp_path, cause
                        options=["--remarks"], env={"TMPDIR": tmp_path / "tmp", "ASAN_OPTIONS": "handle_segv=0"})
     assert launches(done) == ["votes"] and not any((tmp_path / "tmp").iterdir())
     assert ("a fault of its own" in done.stderr) == bool(jit.files("result")) == is_cached
+
+
+def test_a_program_can_be_stopped_and_ended_while_it_waits_for_the_optimiser(jit, kernfit_path, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    os.mkfifo(tmp_path / "fifo")
+    command = [kernfit_path, "jit", "--", *stand_in(tmp_path, f"cat {tmp_path}/fifo"),
+               f"from framework import *; {LAUNCH_VOTES}"]
+    variables = {**os.environ, **{name: str(value) for name, value in jit.variables.items()},
+                 "TMPDIR": f"{tmp_path}/tmp"}
+    with subprocess.Popen(command, env=variables, cwd=jit.folder, stdout=subprocess.PIPE) as process:
+        with open(tmp_path / "fifo", "w"):
+            process.send_signal(signal.SIGSTOP)
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+            # The pipe closes only when the optimiser has gone too.
+            assert (process.communicate(timeout=60)[0], process.returncode) == (b"", -signal.SIGTERM)
+    assert not any((tmp_path / "tmp").iterdir()) and not jit.files("result")
 
 
 def test_remarks_and_json_come_from_a_warm_cache_too(jit, tmp_path):

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,16 +57,34 @@ static const char *lasting_failure(Arena *arena, int status) {
     return NULL;
 }
 
+static volatile sig_atomic_t worker;
+
+static void end_worker(int cause) {
+    (void)cause;
+    if (worker) kill(worker, SIGKILL);
+}
+
+// The program's end comes as a SIGTERM. What it ignores, as under nohup, stays ignored.
+static void pass_on_interruptions(pid_t child) {
+    static const int causes[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    worker = child;
+    for (const int *cause = causes; cause < causes + COUNT_OF(causes); cause++) {
+        struct sigaction action;
+        if (sigaction(*cause, NULL, &action) == 0 && (action.sa_handler != SIG_IGN || *cause == SIGTERM))
+            sigaction(*cause, &(struct sigaction){.sa_handler = end_worker, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
 // The work is done in a child, so that its folder is removed and its fault is reported however it ends.
 static bool supervise(Arena *arena, JitJob *job, Error *error) {
-    static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     if (!temp_folder_create(arena, &job->folder, error)) return false;
     pid_t child = fork();
     if (child == 0) work(arena, job);
-    for (size_t i = 0; i < COUNT_OF(interruptions); i++) signal(interruptions[i], SIG_IGN);
+    if (child > 0) pass_on_interruptions(child);
     int status = 0;
     bool has_run = (child > 0 && waitpid(child, &status, 0) == child) ||
                    FAIL(error, "cannot start a process: %s", strerror(errno));
+    worker = 0;
     folder_remove(job->folder);
     const char *failure = lasting_failure(arena, status);
     if (!failure) return has_run;
@@ -93,6 +112,7 @@ static void serve(Arena *arena, JitJob *job) {
 }
 
 int jit_optimizer_run(int argc, char **argv) {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     close_inherited_files();
     Record request = {0};
     int64_t device = 0;

@@ -3,7 +3,6 @@
 #include "runtime/jit/code.h"
 #include "runtime/jit/session.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -11,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,29 +38,46 @@ static char **optimizer_variables(void) {
 static int spawn_and_wait(void *argument) {
     Spawn *spawn = argument;
     pid_t optimizer = 0;
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (posix_spawn(&optimizer, session.program, &spawn->files, &spawn->attributes, spawn->arguments,
                     spawn->variables) == 0)
         waitpid(optimizer, NULL, 0);
     return 0;
 }
 
+// Other signals can still end or stop the program at once.
+static void block_handled_signals(sigset_t *programs) {
+    sigset_t handled;
+    sigemptyset(&handled);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+            action.sa_handler != SIG_IGN)
+            sigaddset(&handled, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &handled, programs);
+}
+
 // The program must get no SIGCHLD, and its wait() no child of ours. A child that was cloned without that
 // signal is hidden so, but only until it calls exec. Hence it starts the optimiser as its own child. It
-// shares our memory, which spares a copy, and so runs with all signals blocked while this thread stands
-// still.
+// shares this thread's memory, which spares a copy, so neither may run a handler meanwhile.
 static void run_unseen(Spawn *spawn) {
     enum { STACK_BYTES = 256 * 1024 };
     char *stack =
         mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) return;
-    sigset_t all, programs;
+    sigset_t programs;
     int could_cancel = 0;
-    sigfillset(&all);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &could_cancel);
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    pid_t child = clone(spawn_and_wait, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, spawn);
-    if (child > 0) waitpid(child, NULL, __WCLONE);
+    block_handled_signals(&programs);
+    pid_t child = clone(spawn_and_wait, stack + STACK_BYTES, CLONE_VM | CLONE_FILES, spawn);
+    // Not the C library's waitpid, which would change the thread's state under the child.
+    while (child > 0 && syscall(SYS_wait4, child, NULL, __WCLONE, NULL) < 0 && kill(child, 0) == 0) {
+    }
     pthread_sigmask(SIG_SETMASK, &programs, NULL);
     pthread_setcancelstate(could_cancel, NULL);
     munmap(stack, STACK_BYTES);
