@@ -110,6 +110,16 @@ def test_bad_input_is_named(kernfit, tmp_path, words, variables, complaint):
     assert complaint in done.stderr and (tmp_path / "a.py").read_text() == "pass\n"
 
 
+def test_kernfit_in_a_folder_that_the_loader_cannot_name(jit, run, kernfit_path, tmp_path):
+    home = tmp_path / "my tools:1"
+    home.mkdir()
+    for path in [kernfit_path, kernfit_path.with_name("libkernfit-jit.so")]:
+        shutil.copy(path, home)
+    jit.kernfit = lambda *words, **options: run(home / "kernfit", *words, **options)
+    done = jit(LAUNCH_VOTES)
+    assert (launches(done), done.stderr) == (["votes*"], "")
+
+
 def test_dlsym_answers_as_without_kernfit(jit, run, tmp_path):
     """RTLD_NEXT and RTLD_DEFAULT depend on who asks, and a program may ask whether the driver is loaded."""
     (tmp_path / "next.c").write_text("""#include <dlfcn.h>
@@ -371,6 +381,12 @@ def test_rounding_is_matched_to_the_drivers_compiler(jit, variables, why):
         launch(function(module, "fusing"))""", "--remarks", env=variables)
     assert launches(done) == ["votes*", "fusing" if why else "fusing*"]
     assert not why or re.search(f"fusing .* stays local: the driver's compiler .*{why}", done.stderr)
+
+
+def test_without_a_ptxas_the_remark_says_how_to_get_one(jit):
+    done = jit.program("env", "KERNFIT_JIT_PTXAS=", sys.executable, "-S", "-c",
+                       f"from framework import *; {LAUNCH_VOTES}", options=["--remarks"])
+    assert launches(done) == ["votes"] and "pip install 'nvidia-cuda-nvcc==13.0.*'" in done.stderr
 
 
 def test_the_drivers_linker(jit, run, ptxas, tmp_path):

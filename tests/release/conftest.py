@@ -74,4 +74,13 @@ def use_every_command(run, nvcc, root, has_runtime, tmp_path):
         assert "block-too-large" in told.stderr and "mock_program.c:" in told.stderr
         assert "helped" in kernfit("tune", "--", sys.executable, "-S", "-c", TIMED_PROGRAM).stdout
         assert (folder / "injected").read_text().startswith(f"{home.resolve()}/")
+
+        jit = root / "tests" / "jit"
+        run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1,-Bsymbolic", jit / "fake_libcuda.c",
+            "-ldl", "-o", driver)
+        run(nvcc, "-ptx", jit / "kernels.cu", "-o", folder / "a.ptx")
+        told = kernfit("jit", "--", sys.executable, "-SBc", "from framework import *; launch(function(load('a.ptx')))",
+                       env={"LD_LIBRARY_PATH": folder, "PYTHONPATH": jit, "KERNFIT_CACHE_DIR": folder / "cache",
+                            "KERNFIT_FORCE": 1})
+        assert "votes__kernfit_" in told.stdout
     return use

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
-const char *release_name(Arena *arena, int release) {
+static const char *release_name(Arena *arena, int release) {
     return release > 0 ? arena_printf(arena, "%d.%d", release / 10, release % 10) : "of an unknown release";
 }
 
@@ -111,18 +111,25 @@ static bool stands_for_a_frame(Arena *arena, const Reproduction *reproduction, c
     return false;
 }
 
-static const char *how_to_get(Arena *arena, int release) {
-    if (release <= 0) return "";
+static const char *how_to_get(Arena *arena, int release, int at_hand) {
+    if (release <= 0 || release == at_hand) return "";
     return arena_printf(arena, "; to get ptxas %s, run: pip install 'nvidia-cuda-nvcc%s==%s.*'",
                         release_name(arena, release), release < 130 ? "-cu12" : "",
                         release_name(arena, release));
+}
+
+const char *describe_mismatch(Arena *arena, const Origin *origin, int release) {
+    return arena_printf(arena, "ptxas %s makes other code than %s %s did%s", release_name(arena, release),
+                        origin->maker ? origin->maker : "the driver for CUDA",
+                        release_name(arena, origin->release), how_to_get(arena, origin->release, release));
 }
 
 // `loaded` is NULL for the driver's code.
 static Reason try_ptx(Arena *arena, const JitJob *job, const Origin *origin, const Candidates *candidates,
                       Str ptx, const Assembly *loaded, Reproduction *reproduction) {
     const char *ptx_path = arena_printf(arena, "%s/original.ptx", job->folder),
-               *problem = "there is no ptxas for this driver";
+               *problem = arena_printf(arena, "there is no ptxas for this driver%s",
+                                       how_to_get(arena, origin->release, UNKNOWN));
     Error error;
     if (!file_write(ptx_path, ptx_bare(ptx), &error) ||
         !ptx_parse(arena, "the PTX", ptx, &reproduction->module, &error))
@@ -134,17 +141,14 @@ static Reason try_ptx(Arena *arena, const JitJob *job, const Origin *origin, con
         if (is_assembled && (!loaded || stands_for_a_frame(arena, reproduction, loaded)))
             return reason_of(REASON_NONE);
         if (candidate != candidates->items) continue;
-        const char *release = release_name(arena, candidate->release);
-        problem = is_assembled
-                      ? arena_printf(arena, "ptxas %s makes other code than %s %s did", release,
-                                     origin->maker, release_name(arena, origin->release))
-                      : arena_printf(arena, "ptxas %s refuses it (%s)", release,
-                                     text_replace_all(arena, str_of(error.message), ptx_path, "PTX").data);
+        problem =
+            is_assembled
+                ? describe_mismatch(arena, origin, candidate->release)
+                : arena_printf(arena, "ptxas %s refuses it (%s)%s", release_name(arena, candidate->release),
+                               text_replace_all(arena, str_of(error.message), ptx_path, "PTX").data,
+                               how_to_get(arena, origin->release, candidate->release));
     }
-    bool has_release = candidates->count && candidates->items[0].release == origin->release;
-    return (Reason){
-        REASON_NOT_REPRODUCED, 0,
-        arena_printf(arena, "%s%s", problem, has_release ? "" : how_to_get(arena, origin->release))};
+    return (Reason){REASON_NOT_REPRODUCED, 0, problem};
 }
 
 // nvJitLink 13.0 can make other code each time, as where it joins loads. So the link is repeated until it

@@ -23,5 +23,5 @@ bool is_exact(Arena *arena, const PtxModule *module, const char *kernel);
 // Whether the PTX may stand for the kernel in `loaded`: it reproduces it, or is another outcome of the same
 // link, and exact.
 bool stands_for(Arena *arena, const Reproduction *reproduction, const Assembly *loaded, const char *kernel);
-// "13.0"
-const char *release_name(Arena *arena, int release);
+// Says that the ptxas of this release makes other code, and how to get the right one.
+const char *describe_mismatch(Arena *arena, const Origin *origin, int release);

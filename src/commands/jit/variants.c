@@ -76,10 +76,7 @@ static Reason against_rounding(Arena *arena, Loaded *loaded, const KernelVariant
     if ((origin->is_drivers && variant_is_portable(kernel, variant)) ||
         matches_loaded(arena, loaded, kernel->legality.before->mangled))
         return reason_of(REASON_NONE);
-    const char *why = loaded->is_known ? arena_printf(arena, "ptxas %s makes other code than %s %s did",
-                                                      release_name(arena, loaded->reproduction->release),
-                                                      origin->maker ? origin->maker : "the driver for CUDA",
-                                                      release_name(arena, origin->release))
+    const char *why = loaded->is_known ? describe_mismatch(arena, origin, loaded->reproduction->release)
                                        : arena_strdup(arena, loaded->error.message);
     return (Reason){origin->is_drivers ? REASON_DRIVER_ROUNDS : REASON_NOT_REPRODUCED, 0, why};
 }
