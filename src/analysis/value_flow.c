@@ -87,12 +87,15 @@ static unsigned result_constants(const ValueFlow *flow, int index) {
     if (ptx_does(statement, DOES_LOAD)) return 0;
     if (statement->op == OP_MOV && ptx_register_at(statement, 0) != NONE)
         return operand_constants(flow, statement, 1);
+    if (statement->op == OP_SHFL && statement->is_known) return operand_constants(flow, statement, 1);
     if (statement->op == OP_SELP)
         return operand_constants(flow, statement, 1) | operand_constants(flow, statement, 2);
     // Integer operations fold in too many ways: x - x, x & 0, x >> 32.
     if (statement->op != OP_CVT && ptx_type(statement, 0).kind != 'f') return ANY_CONSTANT;
     for (int i = 1; i < statement->operand_count; i++)
         if (!operand_constants(flow, statement, i)) return 0;
+    if (ptx_is(statement, "min max") && statement->operand_count == 3 && ptx_has_only(statement, "ftz"))
+        return operand_constants(flow, statement, 1) | operand_constants(flow, statement, 2);
     bool is_from_integer = statement->op == OP_CVT && ptx_has(statement, "f32 f64") &&
                            ptx_has(statement, "s32 u32 s64 u64") && ptx_type(statement, 0).kind == 'f';
     return is_from_integer ? ANY_CONSTANT & ~MINUS_ZERO : ANY_CONSTANT;

@@ -212,6 +212,9 @@ static void operands_that_ptxas_would_fold_are_hidden_or_declined(void **state) 
         // Data keeps a value unknown.
         {"cvt.rn.f32.s32 %f1, %r1; add.f32 %f2, %f1, %f0; ex2.approx.f32 %f3, %f2;",
          "ex2.approx.f32 %f3, %f2;"},
+        {"selp.f32 %f1, 0fFF800000, %f0, %p0; shfl.sync.bfly.b32 %f2, %f1, 2, 31, -1; max.f32 %f3, %f1, %f2;"
+         "shfl.sync.bfly.b32 %f4, %f3, 1, 31, -1; max.f32 %f5, %f3, %f4; max.f32 %f6, %f5, %f3;",
+         "max.f32 %f5, %f3, %f4;"},
         // ptxas may have folded these in the original, or merged them.
         {"mov.u32 %r2, 0; L: cvt.rn.f32.s32 %f1, %r2; lg2.approx.f32 %f2, %f1; add.s32 %r2, %r2, 1; "
          "setp.ne.s32 %p1, %r2, 3; @%p1 bra L;",
