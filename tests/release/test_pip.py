@@ -64,14 +64,33 @@ def wheel(run, tools, from_git, tmp_path_factory):
     return next(folder.iterdir())
 
 
-def test_from_a_git_url(from_git, use_every_command):
+@pytest.fixture(scope="module")
+def use_jit(run, nvcc, root, tmp_path_factory):
+    """A script of the environment's Python launches a variant. The driver is a stand-in."""
+    folder, data = tmp_path_factory.mktemp("jit"), root / "tests" / "jit"
+    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1,--default-symver,-Bsymbolic",
+        data / "fake_libcuda.c", "-o", folder / "libcuda.so.1", "-ldl")
+    run(nvcc, "-arch=compute_75", "-ptx", data / "kernels.cu", "-o", folder / "plain.ptx")
+
+    def use(home):
+        done = run(home / "bin" / "kernfit", "jit", "--", home / "bin" / "python", "-B", "-c",
+                   "from framework import *\nlaunch(function(load('plain.ptx')))", cwd=folder,
+                   env={"KERNFIT_CACHE_DIR": home.parent / "jit-cache", "LD_LIBRARY_PATH": folder, "PYTHONPATH": data,
+                        "KERNFIT_FORCE": 1})
+        assert re.search(r"^launch \w+__kernfit_", done.stdout, re.MULTILINE)
+    return use
+
+
+def test_from_a_git_url(from_git, use_every_command, use_jit):
     use_every_command(from_git / "env" / "bin" / "kernfit", from_git / "env")
+    use_jit(from_git / "env")
 
 
-def test_from_a_wheel(install, pip, wheel, use_every_command, check_bundled, tmp_path):
+def test_from_a_wheel(install, pip, wheel, use_every_command, use_jit, check_bundled, tmp_path):
     home = tmp_path / "my env"
     install(home, "--no-index", wheel)
     use_every_command(home / "bin" / "kernfit", home)
+    use_jit(home)
     check_bundled(home)
     pip("--python", home / "bin" / "python", "uninstall", "-y", "kernfit")
     assert not [path for path in home.rglob("*") if "kernfit" in str(path.relative_to(home)) and path.is_file()]
