@@ -21,7 +21,10 @@ static int next_target(const PtxModule *module, const PtxStatement *call, Positi
     while (at->next_target < module->pointer_targets.count) {
         int target = module->pointer_targets.items[at->next_target++];
         const PtxFunction *function = &module->functions.items[target];
-        if (!function->is_defined || ptx_parameter_count(function) == parameters_passed(call)) return target;
+        // Parameters in registers are not counted.
+        if (!function->is_defined || str_contains(function->header, ".reg") ||
+            ptx_parameter_count(function) == parameters_passed(call))
+            return target;
     }
     return NONE;
 }

@@ -66,9 +66,8 @@ static unsigned classify(uint64_t bits, int bytes) {
     return magnitude == (bytes == 4 ? 0x3f800000 : 0x3ff0000000000000) ? UNIT : OTHER;
 }
 
-unsigned operand_constants(const ValueFlow *flow, const PtxStatement *statement, int position) {
-    if (position >= statement->operand_count) return ANY_CONSTANT;
-    const PtxOperand *operand = &statement->operands[position];
+static unsigned constants_of(const ValueFlow *flow, const PtxStatement *statement,
+                             const PtxOperand *operand) {
     PtxType type = ptx_type(statement, 0);
     Value value = operand_value(operand, type, flow->analysis->constants);
     unsigned found = value.is_known                  ? classify(value.bits, type.bytes)
@@ -79,9 +78,46 @@ unsigned operand_constants(const ValueFlow *flow, const PtxStatement *statement,
     return found && !is_plain ? ANY_CONSTANT : found;
 }
 
+unsigned operand_constants(const ValueFlow *flow, const PtxStatement *statement, int position) {
+    return position < statement->operand_count ? constants_of(flow, statement, &statement->operands[position])
+                                               : ANY_CONSTANT;
+}
+
+static bool moves_whole_registers(const Analysis *analysis, const FrameAccess *access, int bytes) {
+    const PtxOperand *data = &analysis_statement(analysis, access->statement)->operands[access->is_store];
+    for (int i = 0; i < access->width; i++) {
+        int reg = data->count ? data->items[i].reg : data->reg;
+        if (reg != NONE && analysis->function->registers.items[reg].type.bytes != bytes) return false;
+    }
+    return access->element.bytes == bytes;
+}
+
+// For each statement, whether it accesses an array of words, from which a load gets just what one store gave.
+static bool *find_word_accesses(const ValueFlow *flow) {
+    const Analysis *analysis = flow->analysis;
+    const FrameAccess *accesses = analysis->frame.accesses.items;
+    bool *is_word = ARENA_ARRAY(flow->arena, bool, analysis->function->statements.count);
+    VEC_EACH (object, &analysis->frame.objects) {
+        bool all = object->escape == ESCAPE_NONE;
+        VEC_EACH (index, &object->accesses)
+            all = all && moves_whole_registers(analysis, &accesses[*index], 4);
+        VEC_EACH (index, &object->accesses) is_word[accesses[*index].statement] = all;
+    }
+    return is_word;
+}
+
+static unsigned stored_words(const ValueFlow *flow, const PtxStatement *store) {
+    const PtxOperand *data = &store->operands[1];
+    unsigned found = 0;
+    for (int i = 0; i < (data->count ? data->count : 1); i++)
+        found |= constants_of(flow, store, data->count ? &data->items[i] : data);
+    return found;
+}
+
 // What the statement may write, given what is known of its operands so far.
-static unsigned result_constants(const ValueFlow *flow, int index) {
+static unsigned result_constants(const ValueFlow *flow, int index, bool is_word) {
     const PtxStatement *statement = analysis_statement(flow->analysis, index);
+    if (statement->op == OP_ST && is_word) return stored_words(flow, statement);
     if (statement->op == OP_ST && statement->operand_count > 1)
         return operand_constants(flow, statement, 1) ? ANY_CONSTANT : 0;
     if (ptx_does(statement, DOES_LOAD)) return 0;
@@ -111,14 +147,18 @@ static void add_constants(ValueFlow *flow, int index, unsigned found, IntVec *pe
 
 // Any one definition counts, since unrolling can leave it as the only one.
 static void find_constants(ValueFlow *flow) {
+    const bool *is_word = find_word_accesses(flow);
     IntVec pending = {0};
     for (int i = 0; i < (int)flow->analysis->function->statements.count; i++)
-        if (flow->written[i].count) add_constants(flow, i, result_constants(flow, i), &pending);
+        if (flow->written[i].count) add_constants(flow, i, result_constants(flow, i, is_word[i]), &pending);
     while (pending.count) {
-        const IntVec *readers = &flow->readers[pending.items[--pending.count]];
-        VEC_EACH (reader, readers) {
-            bool loads = ptx_is(analysis_statement(flow->analysis, *reader), "ld");
-            add_constants(flow, *reader, loads ? ANY_CONSTANT : result_constants(flow, *reader), &pending);
+        int place = pending.items[--pending.count];
+        VEC_EACH (reader, &flow->readers[place]) {
+            unsigned found = analysis_statement(flow->analysis, *reader)->op != OP_LD
+                                 ? result_constants(flow, *reader, is_word[*reader])
+                             : is_word[*reader] ? flow->constants[place]
+                                                : ANY_CONSTANT;
+            add_constants(flow, *reader, found, &pending);
         }
     }
 }

@@ -71,3 +71,29 @@ def test_a_second_destination_is_not_taken_for_a_constant(preview):
     text = (INPUTS / "second_destination.ptx").read_text()
     assert preview(text, "registers") == ["local"]
     assert preview(re.sub(r"mbarrier.*", "", text), "registers") == ["registers"]
+
+
+@pytest.mark.parametrize("callee, placement", [("mov.u32 r, %dynamic_smem_size;", "local"),
+                                               ("mov.u32 r, x;", "shared")])
+def test_an_indirect_call_may_reach_a_function_with_parameters_in_registers(kernfit, tmp_path, callee, placement):
+    (tmp_path / "a.ptx").write_text(edited("register_parameters.ptx", "mov.u32 r, %dynamic_smem_size;", callee))
+    kernfit("opt", "a.ptx", "-o", "b.ptx", "--preview", "--dynamic", "--place", "shared", "--json-out", "out.json",
+            cwd=tmp_path)
+    assert placements(tmp_path / "out.json") == [placement]
+
+
+def test_a_divisor_that_is_a_power_keeps_its_number_of_uses(place):
+    assert place((INPUTS / "divided_by_power.cu").read_text(), "registers") == ["local"] * 2
+    assert place(edited("divided_by_power.cu", "ex2.approx", "lg2.approx"), "registers") == ["registers"] * 2
+
+
+def test_a_bound_that_becomes_a_constant_stays_hidden(kernfit, nvcc, tmp_path):
+    (tmp_path / "a.cu").write_text("__global__ void clip(float *p, int low, int high) {"
+                                   "float x = *p < high ? *p : high; *p = x > low ? x : low; }")
+    command = [nvcc, "-arch=sm_90", "-c", "a.cu"]
+    kernfit("--json-out", "out.json", *command, cwd=tmp_path)
+    entry = json.loads((tmp_path / "out.json").read_text())["kernels"][0]["plan_entry"]
+    (tmp_path / "plan").write_text(f"kernfit-plan 1\n{entry} arg1=0 arg2=1\n")
+    kernfit("--plan", "plan", *command, cwd=tmp_path, env={"KERNFIT_DUMP": tmp_path})
+    [dump] = tmp_path.glob("*-specialise.ptx")
+    assert len(re.findall(r"cvt\.rn\.f32\.s32 \S+ %kernfit_spec", dump.read_text())) == 2

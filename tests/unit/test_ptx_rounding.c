@@ -228,6 +228,77 @@ static void operations_that_merge_must_not_meet_through_an_array(void **state) {
     check(&(Case){cases[0].code, false}, 1, is_portable);
 }
 
+#define SELECT(test, from, bound, to)                                                                        \
+    "setp." test " %p1, " from ", " bound "; selp.b32 " to ", " from ", " bound ", %p1;"
+
+static void a_clamp_may_be_a_select_or_treat_a_float_as_an_integer(void **state) {
+    (void)state;
+#define SORTS(first) STORE(first) LOAD("%r4") LOAD("%r5") SELECT("lt.f32", "%r4", "%r5", "%r6") STORE("%r6")
+    static const Case cases[] = {
+        {SELECT("lt.f32", "%r1", ONE, "%r4") THROUGH_ARRAY SELECT("gt.f32", "%r5", ZERO, "%r6"),
+         REASON_OPERATIONS_MERGE},
+        {SELECT("lt.f32", "%r1", "%r2", "%r4") THROUGH_ARRAY SELECT("gt.f32", "%r5", ZERO, "%r6"),
+         REASON_NONE},
+        {"setp.geu.f32 %p1, %r1, " ONE "; not.pred %p2, %p1; selp.f32 %r4, %r1, " ONE
+         ", %p2;" THROUGH_ARRAY AT_LEAST(ZERO),
+         REASON_OPERATIONS_MERGE},
+        {"mov.f32 %r4, %r1; setp.geu.f32 %p1, %r1, " ONE "; @%p1 mov.f32 %r4, " ONE
+         ";" THROUGH_ARRAY AT_LEAST(ZERO),
+         REASON_OPERATIONS_MERGE},
+        {"setp.lt.f32 %p1, %r2, " ONE "; selp.f32 %r4, %r1, " ONE ", %p1;" THROUGH_ARRAY AT_LEAST(ZERO),
+         REASON_NONE},
+        {"max.s32 %r4, %r1, 0;" THROUGH_ARRAY "min.f32 %r6, %r5, " ONE ";", REASON_OPERATIONS_MERGE},
+        {"max.s32 %r4, %r1, 0;" THROUGH_ARRAY "min.s32 %r6, %r5, 0x3f800000; min.f32 %r7, %r2, %r3;",
+         REASON_NONE},
+        {STORE(ONE) SORTS(ZERO), REASON_OPERATIONS_MERGE},
+        {SORTS("0f7f7fffff"), REASON_NONE},
+        {"st.local.v2.f32 [%d2], {%r1, %r2};" SORTS("%r3"), REASON_NONE},
+        {"st.local.u16 [%d2], 0x3f80;" SORTS("0f7f7f0000"), REASON_OPERATIONS_MERGE},
+    };
+    check(cases, COUNT_OF(cases), in_registers_with_loops_kept);
+}
+
+static void a_select_must_not_merge_with_a_comparison_that_flushes(void **state) {
+    (void)state;
+    static const Case cases[] = {
+        {STORE(ZERO) LOAD("%r5") SELECT("gt.ftz.f32", "%r1", "%r5", "%r6"), REASON_OPERATIONS_MERGE},
+        {STORE(ZERO) LOAD("%r5") SELECT("gt.f32", "%r1", "%r5", "%r6"), REASON_NONE},
+        {STORE(ONE) LOAD("%r5") SELECT("gt.ftz.f32", "%r1", "%r5", "%r6"), REASON_NONE},
+        {STORE("%r1") LOAD("%r5") SELECT("gt.ftz.f32", "%r5", ZERO, "%r6"), REASON_NONE},
+        {STORE("%r1") LOAD("%r5") "setp.gt.ftz.f32 %p1, %r1, " ZERO "; selp.f32 %r6, %r5, " ZERO ", %p1;",
+         REASON_OPERATIONS_MERGE},
+    };
+    check(cases, COUNT_OF(cases), in_registers_with_loops_kept);
+}
+
+// In registers, a store that nothing reads goes.
+static void a_use_that_keeps_two_operations_apart_must_stay(void **state) {
+    (void)state;
+#define INVERSE_POWER "ex2.approx.ftz.f32 %r4, %r1; rcp.approx.ftz.f32 %r6, %r4;"
+    static const Case cases[] = {
+        {INVERSE_POWER STORE("%r4"), REASON_OPERATIONS_MERGE},
+        {INVERSE_POWER STORE("%r6"), REASON_NONE},
+        {SELECT("gt.ftz.f32", "%r1", ZERO, "%r6") "selp.b32 %r7, 1, 0, %p1;" STORE("%r7"),
+         REASON_OPERATIONS_MERGE},
+    };
+    check(cases, COUNT_OF(cases), in_registers_with_loops_kept);
+    check(&(Case){cases[0].code, REASON_NONE}, 1, in_memory);
+}
+
+static void the_edge_of_a_loop_must_not_lie_between_them(void **state) {
+    (void)state;
+#define POWER "ex2.approx.ftz.f32 %r4, %r1;"
+#define DIVIDES LOAD("%r5") "div.approx.ftz.f32 %r6, %r5, %r4;" STORE("%r6")
+    static const Case cases[] = {
+        {POWER LOOP(DIVIDES), REASON_OPERATIONS_MERGE},
+        {LOOP(POWER DIVIDES), REASON_NONE},
+        {RECIPROCAL LOOP(DIVIDES), REASON_NONE},
+        {LOOP(LOAD("%r1") AT_MOST(ONE)) "mov.b32 %r5, %r4;" AT_LEAST(ZERO), REASON_OPERATIONS_MERGE},
+    };
+    check(cases, COUNT_OF(cases), in_memory);
+    check(cases, COUNT_OF(cases), in_registers);
+}
+
 static void nor_from_one_iteration_to_the_next(void **state) {
     (void)state;
 #define INVERTS(from) "rcp.approx.ftz.f32 %r1, " from ";" STORE("%r2")
@@ -241,16 +312,21 @@ static void nor_from_one_iteration_to_the_next(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(whatever_may_keep_a_product_passes_it_on),
-                                       cmocka_unit_test(some_instructions_merge_despite_their_rounding),
-                                       cmocka_unit_test(a_product_in_a_loop_must_fuse_alike_in_every_copy),
-                                       cmocka_unit_test(no_test_may_come_between_a_product_and_its_sum),
-                                       cmocka_unit_test(only_what_no_compiler_can_fuse_is_portable),
-                                       cmocka_unit_test(a_large_frame_may_be_promoted_too),
-                                       cmocka_unit_test(a_sum_and_a_comparison_must_flush_alike),
-                                       cmocka_unit_test(what_precedes_a_loops_test_may_gain_a_constant),
-                                       cmocka_unit_test(ptxas_may_unroll_a_loop_that_fills_a_promoted_array),
-                                       cmocka_unit_test(operations_that_merge_must_not_meet_through_an_array),
-                                       cmocka_unit_test(nor_from_one_iteration_to_the_next)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whatever_may_keep_a_product_passes_it_on),
+        cmocka_unit_test(some_instructions_merge_despite_their_rounding),
+        cmocka_unit_test(a_product_in_a_loop_must_fuse_alike_in_every_copy),
+        cmocka_unit_test(no_test_may_come_between_a_product_and_its_sum),
+        cmocka_unit_test(only_what_no_compiler_can_fuse_is_portable),
+        cmocka_unit_test(a_large_frame_may_be_promoted_too),
+        cmocka_unit_test(a_sum_and_a_comparison_must_flush_alike),
+        cmocka_unit_test(what_precedes_a_loops_test_may_gain_a_constant),
+        cmocka_unit_test(ptxas_may_unroll_a_loop_that_fills_a_promoted_array),
+        cmocka_unit_test(operations_that_merge_must_not_meet_through_an_array),
+        cmocka_unit_test(a_clamp_may_be_a_select_or_treat_a_float_as_an_integer),
+        cmocka_unit_test(a_select_must_not_merge_with_a_comparison_that_flushes),
+        cmocka_unit_test(a_use_that_keeps_two_operations_apart_must_stay),
+        cmocka_unit_test(the_edge_of_a_loop_must_not_lie_between_them),
+        cmocka_unit_test(nor_from_one_iteration_to_the_next)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
