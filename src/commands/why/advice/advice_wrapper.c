@@ -150,7 +150,7 @@ static void offer_constants(Advisor *advisor, const KernelVariants *specialised)
                "if the bound is the same in most launches, run 'kernfit tune --build'%s. Tried with %s, that "
                "keeps %s in registers",
                said_once(advisor, ", or put its value in a plan, where arg0 is the first parameter. The "
-                                  "kernel gets a variant for that value, with no change to the code"),
+                                  "kernel then gets a variant for that value"),
                constants_text(advisor->arena, variant->recipe.constants), advisor->name);
 }
 
