@@ -45,6 +45,9 @@ static const struct {
                               "the driver's compiler might round the kernel differently: {}"},
     [REASON_MODULE_VARIABLE] =
         {"module-variable", "the kernel reaches the variable {}, of which a variant would see another copy"},
+    [REASON_LARGE_VARIABLES] =
+        {"large-variables",
+         "its module's variables take {}, and the variants' module would take as much again"},
     [REASON_FUNCTION_POINTER] = {"function-pointer",
                                  "the kernel uses a function's address, which holds in its own module only"},
     [REASON_OPTIMIZER_FAILED] = {"optimizer-failed", "kernfit could not finish: {}"},

@@ -195,6 +195,20 @@ def test_every_route_to_a_launch(warm):
     assert launches(done) == 7 * ["votes*"] and fields(done, "stream") == [0, 0, 0, 0, 5, 2, 2]
 
 
+def test_a_driver_that_exports_other_addresses_than_it_gives_when_asked(warm):
+    """As under WSL, where libcuda.so.1 only passes calls on."""
+    done = warm("""
+        cuda.cuGetProcAddress_v2 = asked("cuGetProcAddress")
+        module = made(asked("cuModuleLoad"), b"variables.ptx")
+        kernel = made(asked("cuModuleGetFunction"), module, b"reads_preset")
+        launch(kernel, asked("cuLaunchKernel"))
+        launch_ex(kernel, asked("cuLaunchKernelEx", flags=2))
+        kernel = function(load("variables.ptx"), "reads_preset")
+        asked("cuModuleGetGlobal")(byref(c_uint64()), None, module, b"preset")
+        launch(kernel)""", env={"FAKE_OTHER_ADDRESSES": 1})
+    assert launches(done) == [*2 * ["reads_preset*"], "reads_preset"] and fields(done, "stream") == [0, 2, 0]
+
+
 def test_arguments_in_one_buffer(warm):
     done = warm("""
         kernel = function(load("plain.ptx"))
@@ -264,7 +278,8 @@ def test_a_cubin_from_nvrtc_also_when_the_framework_has_cached_it(jit, libraries
         if not cached.exists():
             print("compiles", flush=True)
             cached.parent.mkdir(exist_ok=True)
-            cached.write_bytes(b"hash" + nvrtc("-arch=sm_90", "-DFUSING", "-maxrregcount=40"))
+            # CuPy drops the last byte, and counts on the NUL that follows Python's bytes.
+            cached.write_bytes(b"hash" + nvrtc("-arch=sm_90", "-DFUSING", "-maxrregcount=40")[:-1])
         launch(function(load(cached.read_bytes()[4:]), "fusing"))"""
 
     def outcome():
@@ -425,8 +440,17 @@ def test_module_variables(warm, tmp_path):
         launch(function(load("variables.ptx"), "reads_preset"))""", "--json-out", tmp_path / "a.json")
     assert launches(done) == ["reads_weights", "prints*", *2 * ["reads_preset*"], *2 * ["reads_preset"]]
     assert reasons(tmp_path / "a.json") == {
-        **{f"reads_{name}": {"module-variable"} for name in ["weights", "counter", "aimed_at", "aim", "stored"]},
+        **{f"reads_{name}": {"module-variable"}
+           for name in ["weights", "counter", "aimed_at", "aim", "stored", "callees_own"]},
         "hands_out_function": {"function-pointer"}}
+
+
+def test_large_variables_do_not_take_the_gpus_memory_twice(jit):
+    done = jit("""
+        ptx = Path("plain.ptx").read_bytes() + b".global .align 4 .u32 pool[268435456];"
+        launch(function(load(ptx)))""", "--remarks", env={"FAKE_TRACE": 1})
+    assert launches(done) == ["votes"] and "load variants" not in done.stdout
+    assert "its module's variables take 1 GiB" in done.stderr
 
 
 # The optimiser and its cache.

@@ -337,16 +337,35 @@ int fakeEventCount(void) {
 DEFINE_LAUNCHES(, NULL)
 DEFINE_LAUNCHES(_ptsz, (void *)2)
 
+int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags, int *outcome);
+
+// The same functions at other addresses, for FAKE_OTHER_ADDRESSES.
+#define DEFINE_OTHER(name)                                                                                   \
+    int other_##name(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j,         \
+                     long k) {                                                                               \
+        return ((int (*)(long, ...))(void (*)(void))(name))(a, b, c, d, e, f, g, h, i, j, k);                \
+    }
+
+DEFINE_OTHER(cuGetProcAddress_v2)
+DEFINE_OTHER(cuModuleLoad)
+DEFINE_OTHER(cuModuleGetFunction)
+DEFINE_OTHER(cuModuleGetGlobal_v2)
+DEFINE_OTHER(cuLaunchKernel)
+DEFINE_OTHER(cuLaunchKernelEx_ptsz)
+
 // The real driver does not ask dlsym, for which kernfit stands in.
 static void *own_symbol(void *driver, const char *name) {
-    return dlvsym(driver, name, "libcuda.so.1");
+    char other[256];
+    snprintf(other, sizeof other, "other_%s", name);
+    void *address = getenv("FAKE_OTHER_ADDRESSES") ? dlvsym(driver, other, "libcuda.so.1") : NULL;
+    return address ? address : dlvsym(driver, name, "libcuda.so.1");
 }
 
 int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags, int *outcome) {
     static void *driver;
     if (!driver) driver = dlopen("libcuda.so.1", RTLD_LAZY);
     char full[200];
-    snprintf(full, sizeof full, "%s%s", name, flags == 2 ? "_ptsz" : "_v2");
+    snprintf(full, sizeof full, "%s%s", name, flags == 2 ? "_ptsz" : version < 12000 ? "" : "_v2");
     *address = own_symbol(driver, full);
     if (!*address) *address = own_symbol(driver, name);
     return *address ? 0 : NOT_FOUND;

@@ -69,6 +69,16 @@ KERNEL(reads_stored) {
     tally<unsigned>(data, count, [](unsigned old, unsigned state) { return old + stored[state & 1]; });
 }
 
+__device__ __noinline__ unsigned take_ticket() {
+    unsigned ticket;
+    asm volatile("{ .global .u32 tickets; atom.global.add.u32 %0, [tickets], 1; }" : "=r"(ticket));
+    return ticket;
+}
+
+KERNEL(reads_callees_own) {
+    tally<unsigned>(data, count, [](unsigned old, unsigned) { return old + take_ticket(); });
+}
+
 __device__ __noinline__ unsigned twice(unsigned old) {
     return 2 * old;
 }

@@ -149,6 +149,8 @@ void cache_trim_now_and_then(Arena *arena, const char *folder) {
 
 bool cache_forget_cubin(Arena *arena, const char *folder, Str cubin) {
     bool was_there = false;
+    // CuPy drops the last byte, which is a NUL.
+    if (cubin.size > 1) cubin.size--;
     CachedFiles files = list_files(arena, folder);
     VEC_EACH (file, &files) {
         if (!file->is_frameworks || file->bytes < (int64_t)cubin.size) continue;

@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "ptx/instruction.h"
 #include "ptx/lexer.h"
+#include "render/terminal.h"
 
 typedef VEC(Str) Names;
 
@@ -100,6 +101,11 @@ ModuleTies module_ties_find(Arena *arena, const PtxModule *module) {
     return ties;
 }
 
+static Reason tie_to(Arena *arena, Str variable) {
+    return (Reason){REASON_MODULE_VARIABLE, 0,
+                    demangle(arena, arena_copy(arena, variable.data, variable.size))};
+}
+
 static Reason tie_of_statement(Arena *arena, const ModuleTies *ties, const PtxStatement *statement,
                                bool *is_read) {
     const PtxModule *module = ties->module;
@@ -110,9 +116,7 @@ static Reason tie_of_statement(Arena *arena, const ModuleTies *ties, const PtxSt
         int variable = map_get(&module->variable_index, *name);
         if (map_get(&module->function_index, *name) != NONE) return reason_of(REASON_FUNCTION_POINTER);
         if (variable == NONE || module->variables.items[variable].space == PTX_SHARED) continue;
-        if (!ties->is_table[variable])
-            return (Reason){REASON_MODULE_VARIABLE, 0,
-                            demangle(arena, arena_copy(arena, name->data, name->size))};
+        if (!ties->is_table[variable]) return tie_to(arena, *name);
         is_read[variable] = true;
     }
     return reason_of(REASON_NONE);
@@ -124,6 +128,10 @@ Reason module_tie_of(Arena *arena, const ModuleTies *ties, int kernel, Buffer *t
     CallGraph graph;
     calls_walk(arena, module, kernel, &graph);
     VEC_EACH (index, &graph.functions) {
+        // Inline assembly can declare one in a body.
+        VEC_EACH (variable, &module->functions.items[*index].variables)
+            if (variable->space == PTX_GLOBAL || variable->space == PTX_CONST)
+                return tie_to(arena, variable->name);
         VEC_EACH (statement, &module->functions.items[*index].statements) {
             Reason tie = tie_of_statement(arena, ties, statement, is_read);
             if (tie.code) return tie;
@@ -135,4 +143,16 @@ Reason module_tie_of(Arena *arena, const ModuleTies *ties, int kernel, Buffer *t
         buffer_add(tables, (Str){"", 1});
     }
     return reason_of(REASON_NONE);
+}
+
+Reason module_size_obstacle(Arena *arena, const ElfView *cubin) {
+    // Little beside the hundreds of MiB that a context takes.
+    enum { MOST_COPIED_BYTES = 16 << 20 };
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < cubin->section_count; i++) {
+        Elf64_Shdr section = elf_view_section(cubin, i);
+        if (elf_view_name_starts_with(cubin, &section, ".nv.global")) bytes += section.sh_size;
+    }
+    if (bytes <= MOST_COPIED_BYTES) return reason_of(REASON_NONE);
+    return (Reason){REASON_LARGE_VARIABLES, 0, arena_strdup(arena, format_bytes((int64_t)bytes).text)};
 }

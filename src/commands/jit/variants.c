@@ -122,6 +122,7 @@ static bool optimize_origin(Arena *arena, const JitJob *job, const Origin *origi
                             bool *is_for_any_link, Error *error) {
     Reproduction reproduction;
     Reason obstacle = reproduce(arena, job, origin, &reproduction);
+    if (!obstacle.code) obstacle = module_size_obstacle(arena, &reproduction.linked.sections.elf);
     if (obstacle.code) {
         *result = variants_none(arena, job, obstacle);
         return true;

@@ -64,16 +64,35 @@ void *driver_hook_for(void *address) {
     return address;
 }
 
+// What the driver answers for the form of `name` that this hook has; NULL if the hook is not for that name.
+// It need not be the address that the driver exports, as when libcuda.so.1 only passes calls on.
+static void *answer_for(int index, const char *name) {
+    enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, FIRST_VERSION = 11030, HOOKS_VERSION = 12000 };
+    size_t length = strlen(name);
+    if (strncmp(functions[index].name, name, length) != 0) return NULL;
+    const char *suffix = functions[index].name + length;
+    if (*suffix && *suffix != '_') return NULL;
+    void *address = NULL;
+    int status = REAL(cuGetProcAddress_v2)(
+        name, &address, index == INDEX_cuGetProcAddress ? FIRST_VERSION : HOOKS_VERSION,
+        strcmp(suffix, "_ptsz") == 0 ? PER_THREAD_STREAM : LEGACY_STREAM, NULL);
+    return status == 0 ? address : NULL;
+}
+
 // The answer is compared by address, since a name stands for other functions under other versions and flags.
-static int pass_on(int status, void **address) {
-    if (status == 0 && address) *address = driver_hook_for(*address);
+static int pass_on(int status, const char *name, void **address) {
+    if (status != 0 || !address || !*address) return status;
+    void *hook = driver_hook_for(*address);
+    for (int i = 0; hook == *address && functions[i].hook; i++)
+        if (answer_for(i, name) == *address) hook = as_address(functions[i].hook);
+    *address = hook;
     return status;
 }
 
 int cuGetProcAddress(const char *name, void **address, int version, uint64_t flags) {
-    return pass_on(REAL(cuGetProcAddress)(name, address, version, flags), address);
+    return pass_on(REAL(cuGetProcAddress)(name, address, version, flags), name, address);
 }
 
 int cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags, int *outcome) {
-    return pass_on(REAL(cuGetProcAddress_v2)(name, address, version, flags, outcome), address);
+    return pass_on(REAL(cuGetProcAddress_v2)(name, address, version, flags, outcome), name, address);
 }
