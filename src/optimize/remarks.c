@@ -44,10 +44,14 @@ void remarks_print(Arena *arena, const json_t *kernels) {
             const char *placement = text_at(arena, object, "placement"),
                        *file = text_at(arena, object, "file");
             const char *verb = strcmp(placement, "local") == 0 ? "stays" : "moves to";
-            note("%s%s (%s): an object of %s %s %s: %s",
+            // The frame is unknown for PTX that could not be assembled.
+            const char *subject =
+                json_is_null(json_object_get(object, "bytes"))
+                    ? "any object"
+                    : arena_printf(arena, "an object of %s", format_bytes(number_at(object, "bytes")).text);
+            note("%s%s (%s): %s %s %s: %s",
                  *file ? arena_printf(arena, "%s:%lld: ", file, number_at(object, "line")) : "",
-                 text_at(arena, kernel, "name"), text_at(arena, kernel, "arch"),
-                 format_bytes(number_at(object, "bytes")).text, verb, placement,
+                 text_at(arena, kernel, "name"), text_at(arena, kernel, "arch"), subject, verb, placement,
                  text_at(arena, object, "reason"));
         }
         json_array_foreach (json_object_get(kernel, "not_inlined"), o, object)

@@ -402,6 +402,7 @@ def test_without_a_ptxas_the_remark_says_how_to_get_one(jit):
     done = jit.program("env", "KERNFIT_JIT_PTXAS=", sys.executable, "-S", "-c",
                        f"from framework import *; {LAUNCH_VOTES}", options=["--remarks"])
     assert launches(done) == ["votes"] and "pip install 'nvidia-cuda-nvcc==13.0.*'" in done.stderr
+    assert "votes (sm_90): any object stays local" in done.stderr
 
 
 def test_the_drivers_linker(jit, run, ptxas, tmp_path):
@@ -462,6 +463,15 @@ def test_a_fault_in_the_optimiser_does_not_hurt_the_program(jit, tmp_path, cause
                        options=["--remarks"], env={"TMPDIR": tmp_path / "tmp", "ASAN_OPTIONS": "handle_segv=0"})
     assert launches(done) == ["votes"] and not any((tmp_path / "tmp").iterdir())
     assert ("a fault of its own" in done.stderr) == bool(jit.files("result")) == is_cached
+
+
+def test_a_lack_of_room_is_not_remembered(jit):
+    """The limit leaves room for the PTX and a result, but not for a cubin."""
+    done = jit(f"""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, 2 * [os.path.getsize("plain.ptx") + 1500])
+        {LAUNCH_VOTES}""", "--remarks")
+    assert launches(done) + launches(jit(LAUNCH_VOTES)) == ["votes", "votes*"] and "File too large" in done.stderr
 
 
 def test_a_program_can_be_stopped_and_ended_while_it_waits_for_the_optimiser(jit, kernfit_path, tmp_path):

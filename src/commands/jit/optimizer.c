@@ -7,10 +7,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,13 +39,25 @@ static void say(const Error *error) {
         note("%s; a module's kernels are left alone", error->message);
 }
 
+// Where a write fails, ptxas seems to refuse the code. That must not be remembered once there is room again.
+static bool had_room(Arena *arena, const JitJob *job, Error *error) {
+    enum { LEAST_BYTES = 1 << 20, COPIES = 4 };
+    int fd = open(arena_printf(arena, "%s/room", job->folder), O_WRONLY | O_CREAT | O_CLOEXEC, S_IWUSR);
+    off_t bytes = LEAST_BYTES + COPIES * (off_t)job->request->parts[KEY_IMAGE].size;
+    int cause = fd < 0 ? errno : posix_fallocate(fd, 0, bytes);
+    if (fd >= 0) close(fd);
+    return !cause || FAIL(error, "cannot write to %s: %s", job->folder, strerror(cause));
+}
+
 __attribute__((noreturn)) static void work(Arena *arena, const JitJob *job) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGALRM, SIG_DFL);
     alarm(MOST_SECONDS);
     Record result;
     Error error;
-    bool is_saved = variants_make(arena, job, &result, &error) && save(job->cache, &result, &error);
+    bool is_saved = variants_make(arena, job, &result, &error) &&
+                    (result.parts[RESULT_TABLE].size || had_room(arena, job, &error)) &&
+                    save(job->cache, &result, &error);
     if (!is_saved) say(&error);
     _exit(!is_saved);
 }
