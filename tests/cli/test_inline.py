@@ -103,6 +103,11 @@ def linked(build):
     return build(LINKED, "-rdc=true")
 
 
+@pytest.fixture(scope="module")
+def parameters(build):
+    return build(PARAMETERS)
+
+
 def placed(kernel):
     return [(item["bytes"], item["placement"]) for item in kernel["objects"]]
 
@@ -155,7 +160,8 @@ def test_before_a_device_link_only_private_callees_without_frames_are_inlined(li
 
 def test_reasons_give_the_line_in_the_callee(calls):
     line = 1 + CALLS[:CALLS.index("CASE(leaks")].count("\n")
-    assert calls["leaks"]["objects"][0]["reason"] == f"its address is stored in memory (a.cu:{line})"
+    leaked = calls["leaks"]["objects"][0]
+    assert leaked["reason_code"] == "address-stored" and f"(a.cu:{line})" in leaked["reason"]
 
 
 def test_a_callee_whose_address_is_taken_has_its_own_frame_and_is_inlined(build):
@@ -164,22 +170,21 @@ def test_a_callee_whose_address_is_taken_has_its_own_frame_and_is_inlined(build)
     assert placed(build(source)["k"]) == [(96, "shared")]
 
 
-def test_a_parameter_is_read_in_place_and_a_plan_can_ask_for_it(build, tmp_path):
-    kernels = build(PARAMETERS)
-    assert placed(kernels["small"]) == [(52, "parameter")]
-    assert placed(kernels["copied_by_loop"]) == [(804, "parameter")]
-    assert placed(kernels["written"])[0][1] != "parameter"
-    assert ["parameter", "shared"] in [variant["placements"] for variant in kernels["with_array"]["variants"]]
-    (variant,) = kernels["small"]["variants"]
+def test_a_parameter_is_read_in_place_and_a_plan_can_ask_for_it(parameters, build, tmp_path):
+    assert placed(parameters["small"]) == [(52, "parameter")]
+    assert placed(parameters["copied_by_loop"]) == [(804, "parameter")]
+    assert placed(parameters["written"])[0][1] != "parameter"
+    assert ["parameter", "shared"] in [variant["placements"] for variant in parameters["with_array"]["variants"]]
+    (variant,) = parameters["small"]["variants"]
     assert variant["plan_entry"].endswith("arrays=parameter") and "__kernfit_a_" in variant["symbol"]
     (tmp_path / "a.plan").write_text(f"kernfit-plan 1\n{variant['plan_entry']}\n")
     (planned,) = build(PARAMETERS, options=["--plan", "a.plan"], folder=tmp_path)["small"]["variants"]
     assert planned["planned"] and planned["symbol"] == variant["symbol"]
 
 
-def test_a_parameter_that_lanes_read_apart_is_measured_first(build):
+def test_a_parameter_that_lanes_read_apart_is_measured_first(parameters):
     starts = {name: {bool(variant["start_warps"]) for variant in kernel["variants"]
-                     if "parameter" in variant["placements"]} for name, kernel in build(PARAMETERS).items()}
+                     if "parameter" in variant["placements"]} for name, kernel in parameters.items()}
     assert starts["copied_by_loop"] == {True}
     assert starts["divergent"] == starts["divergent_with_array"] == {False}
 

@@ -79,16 +79,19 @@ def test_ptx_for_an_unknown_gpu_is_not_pinned(build, tmp_path):
     assert not list(tmp_path.glob("*-pin_fusion.ptx"))
 
 
-@pytest.fixture
-def ptx(run, nvcc, tmp_path):
-    (tmp_path / "a.cu").write_text(kernel("floats") + kernel("doubles", element="double"))
-    run(nvcc, "-arch=compute_75", "-ptx", "a.cu", cwd=tmp_path)
-    return (tmp_path / "a.ptx").read_text()
+BOTH_TYPES = kernel("floats") + kernel("doubles", element="double")
 
 
-def test_opt_does_not_pin(kernfit, ptx, tmp_path):
-    kernfit("opt", "a.ptx", "-o", "b.ptx", "--place", "shared", "--block", "64", cwd=tmp_path)
-    assert (tmp_path / "b.ptx").read_text() == ptx
+@pytest.fixture(scope="module")
+def ptx(run, nvcc, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ptx")
+    (folder / "a.cu").write_text(BOTH_TYPES)
+    run(nvcc, "-arch=compute_75", "-ptx", "a.cu", cwd=folder)
+    return (folder / "a.ptx").read_text()
+
+
+def test_opt_does_not_pin(kernfit, ptx):
+    assert kernfit("opt", "-", "-o", "-", "--place", "shared", "--block", "64", input=ptx).stdout == ptx
 
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_120"])
@@ -101,7 +104,7 @@ def test_a_pinned_kernel_has_the_originals_arithmetic(build, run, nvcc, ptxas, p
     nvdisasm = shutil.which("nvdisasm") or pytest.skip("needs nvdisasm")
     if arch not in run(nvcc, "--list-gpu-code").stdout:
         pytest.skip(f"needs an nvcc that knows {arch}")
-    build((tmp_path / "a.cu").read_text(), f"-code={arch}", arch="compute_75")
+    build(BOTH_TYPES, f"-code={arch}", arch="compute_75")
     pinned = [path.read_text() for path in tmp_path.glob("*-pin_fusion.ptx")]
     assert len(pinned) == 2
     assert arithmetic(ptx[:ptx.index(".visible .entry")] + "".join(pinned)) == arithmetic(ptx)

@@ -7,9 +7,10 @@ import pytest
 
 import random_kernels
 
-SOURCES = sorted((Path(__file__).parent.parent / "place").glob("*.cu"))
-RULES = re.findall(r"^// (shared|table|registers):(.*)\n(?:KERNEL\(|.*\) )(\w+)",
-                   "".join(source.read_text() for source in SOURCES), re.MULTILINE)
+RULES_BY_SOURCE = {
+    source: re.findall(r"^// (shared|table|registers):(.*)\n(?:KERNEL\(|.*\) )(\w+)", source.read_text(), re.MULTILINE)
+    for source in sorted((Path(__file__).parent.parent / "place").glob("*.cu"))}
+RULES = sum(RULES_BY_SOURCE.values(), [])
 PLACEMENTS = ["shared", "table", "registers"]
 
 
@@ -21,7 +22,8 @@ def objects_by_kernel(path):
 def decisions(tmp_path_factory, kernfit, nvcc):
     folder = tmp_path_factory.mktemp("hazards")
     for placement in PLACEMENTS:
-        kernfit("--place", placement, "--json-out", placement, nvcc, "-arch=sm_90", "-w", "-c", *SOURCES, cwd=folder)
+        sources = [source for source, rules in RULES_BY_SOURCE.items() if any(rule[0] == placement for rule in rules)]
+        kernfit("--place", placement, "--json-out", placement, nvcc, "-arch=sm_90", "-w", "-c", *sources, cwd=folder)
     return {placement: objects_by_kernel(folder / placement) for placement in PLACEMENTS}
 
 
@@ -34,16 +36,14 @@ def random_ptx(tmp_path_factory, run, nvcc, root):
 
 
 def test_every_kernel_has_a_rule(decisions):
-    assert {name for _, _, name in RULES} == set(decisions["shared"])
+    assert all(RULES_BY_SOURCE.values())
+    assert {name for _, _, name in RULES} == {name for kernels in decisions.values() for name in kernels}
 
 
 @pytest.mark.parametrize("forced, expected, name", RULES, ids=[name for _, _, name in RULES])
 def test_rule(decisions, forced, expected, name):
-    found = [item["reason"] if item["placement"] == "local" else item["placement"] for item in decisions[forced][name]]
-    wanted = [part.strip() for part in expected.split("|") if part.strip()]
-    assert len(found) == len(wanted), found
-    for part in wanted:
-        assert any(part == text if part in PLACEMENTS else part in text for text in found), found
+    found = [item["reason_code" if item["placement"] == "local" else "placement"] for item in decisions[forced][name]]
+    assert sorted(found) == sorted(expected.replace("|", " ").split())
 
 
 @pytest.mark.parametrize("name, placements", [
@@ -56,30 +56,39 @@ def test_the_cost_model_chooses(kernfit, nvcc, root, tmp_path, name, placements)
     assert [item["placement"] for item in objects] == placements
 
 
-@pytest.mark.parametrize("count, races", [(8, True), (17, False)])
-def test_selects_race_for_an_array_of_a_few_elements(kernfit, nvcc, tmp_path, count, races):
-    (tmp_path / "a.cu").write_text(f"""extern "C" __global__ void k(unsigned *x, int n) {{
-        unsigned sums[{count}] = {{}}, h = x[threadIdx.x];
-        for (int i = 0; i < n; i++) sums[(h = h * 69069 + 1) % {count}] += i;
-        x[threadIdx.x] = sums[h % {count}];
-    }}""")
-    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=tmp_path)
-    [kernel] = json.loads((tmp_path / "out.json").read_text())["kernels"]
-    found = [(variant["shared_bytes_per_warp"], variant["start_warps"]) for variant in kernel["variants"]
+FEW_SUMS = """extern "C" __global__ void sums_COUNT(unsigned *x, int n) {
+    unsigned sums[COUNT] = {}, h = x[threadIdx.x];
+    for (int i = 0; i < n; i++) sums[(h = h * 69069 + 1) % COUNT] += i;
+    x[threadIdx.x] = sums[h % COUNT];
+}
+"""
+COLD = """extern "C" __global__ void cold(float *x, int n) {
+    float rare[200], v = x[threadIdx.x];
+    for (int i = 0; i < 100000; i++) v = fmaf(v, v, 0.1f);
+    for (int i = 0; i < n; i++) rare[i] = v + i;
+    x[threadIdx.x] = rare[n / 2];
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def unforced(tmp_path_factory, kernfit, nvcc):
+    folder = tmp_path_factory.mktemp("unforced")
+    (folder / "a.cu").write_text(FEW_SUMS.replace("COUNT", "8") + FEW_SUMS.replace("COUNT", "17") + COLD)
+    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=folder)
+    return {kernel["mangled"]: kernel for kernel in json.loads((folder / "out.json").read_text())["kernels"]}
+
+
+@pytest.mark.parametrize("name, races", [("sums_8", True), ("sums_17", False)])
+def test_selects_race_for_an_array_of_a_few_elements(unforced, name, races):
+    found = [(variant["shared_bytes_per_warp"], variant["start_warps"]) for variant in unforced[name]["variants"]
              if variant["placements"] == ["selects"]]
     assert found == [(0, None)] * races
 
 
-def test_a_cold_array_beside_a_hot_loop_stays(kernfit, nvcc, tmp_path):
-    (tmp_path / "a.cu").write_text("""extern "C" __global__ void k(float *x, int n) {
-        float rare[200], v = x[threadIdx.x];
-        for (int i = 0; i < 100000; i++) v = fmaf(v, v, 0.1f);
-        for (int i = 0; i < n; i++) rare[i] = v + i;
-        x[threadIdx.x] = rare[n / 2];
-    }""")
-    kernfit("--json-out", "out.json", nvcc, "-arch=sm_90", "-c", "a.cu", cwd=tmp_path)
-    [item] = objects_by_kernel(tmp_path / "out.json")["k"]
-    assert item["placement"] == "local" and "too little" in item["reason"]
+def test_a_cold_array_beside_a_hot_loop_stays(unforced):
+    [item] = unforced["cold"]["objects"]
+    assert (item["placement"], item["reason_code"]) == ("local", "gains-too-little")
 
 
 def test_a_callee_in_another_file_keeps_the_kernel_as_it_is(kernfit, nvcc, tmp_path):
@@ -89,7 +98,7 @@ def test_a_callee_in_another_file_keeps_the_kernel_as_it_is(kernfit, nvcc, tmp_p
     }""")
     kernfit("--place", "shared", "--json-out", "out.json", nvcc, "-arch=sm_90", "-dc", "a.cu", cwd=tmp_path)
     [item] = objects_by_kernel(tmp_path / "out.json")["k"]
-    assert item["reason"] == "the kernel calls elsewhere(int), which is defined elsewhere"
+    assert item["reason_code"] == "external-call" and "elsewhere(int)" in item["reason"]
 
 
 @pytest.mark.parametrize("placement", [*PLACEMENTS, "prefix"])

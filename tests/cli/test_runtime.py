@@ -98,15 +98,21 @@ def any_nvcc(request, nvcc):
 
 
 class Project:
+    objects = {}  # Tests that compile the same source in the same way share its object.
+
     def __init__(self, run, kernfit, nvcc, fakes, folder):
         self.run, self.kernfit, self.nvcc, self.fakes, self.folder = run, kernfit, nvcc, fakes, folder
         (folder / "main.cpp").write_text(MAIN)
 
     def compile(self, name, text, *flags, arch="sm_90"):
         (self.folder / f"{name}.cu").write_text(text)
-        done = self.kernfit(self.nvcc, f"-arch={arch}", *flags, "-c", f"{name}.cu", "-o", f"{name}.o", cwd=self.folder)
-        assert "kernfit" not in done.stderr
-        return f"{name}.o"
+        key, path = (self.nvcc, name, text, flags, arch, os.environ.get("KERNFIT_PLAN")), self.folder / f"{name}.o"
+        if key not in self.objects:
+            done = self.kernfit(self.nvcc, f"-arch={arch}", *flags, "-c", f"{name}.cu", "-o", path, cwd=self.folder)
+            assert "kernfit" not in done.stderr
+            self.objects[key] = path.read_bytes()
+        path.write_bytes(self.objects[key])
+        return path.name
 
     def link(self, *arguments, output="app"):
         self.run("g++", *arguments, f"-L{self.fakes}", f"-Wl,-rpath-link,{self.fakes}", "-lfake_cudart", "-o", output,
@@ -129,7 +135,7 @@ def project(run, kernfit, nvcc, fakes, tmp_path):
 @pytest.mark.parametrize("stream, handle", [("legacy", "0"), ("per-thread", "2")])
 def test_every_route_reaches_a_variant(project, any_nvcc, stream, handle):
     project.nvcc = any_nvcc
-    flags = ["--default-stream", stream]
+    flags = ["--default-stream", stream] if stream == "per-thread" else []
     project.link("main.cpp", project.compile("far", FAR, *flags), project.compile("hot", HOT, *flags))
     assert project.launches() == [True] * 5
     assert project.launches(KERNFIT_DISABLE=1) == [False] * 5

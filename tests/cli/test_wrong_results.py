@@ -8,8 +8,12 @@ import pytest
 INPUTS = Path(__file__).parent.parent / "rewrite"
 
 
+def placed(kernels):
+    return [item["placement"] for kernel in kernels for item in kernel["objects"]]
+
+
 def placements(path):
-    return [item["placement"] for kernel in json.loads(path.read_text())["kernels"] for item in kernel["objects"]]
+    return placed(json.loads(path.read_text())["kernels"])
 
 
 def edited(name, old, new):
@@ -19,12 +23,17 @@ def edited(name, old, new):
 
 
 @pytest.fixture
-def place(kernfit, nvcc, tmp_path):
-    def compile_source(text, placement, arch="sm_90"):
-        (tmp_path / "a.cu").write_text(text)
+def twins(kernfit, nvcc, tmp_path):
+    """Compiles a file and its edited twin as one source, and gives the kernels of each."""
+    def compile_both(name, hazard, harmless, placement, arch="sm_90"):
+        texts = {"given": (INPUTS / name).read_text(), "twin": edited(name, hazard, harmless)}
+        includes = "".join(re.findall(r"#include.*\n", texts["given"]))
+        (tmp_path / "a.cu").write_text(
+            includes + "".join(f"namespace {space} {{\n{text}}}\n" for space, text in texts.items()))
         kernfit("--place", placement, "--json-out", "out.json", nvcc, f"-arch={arch}", "-c", "a.cu", cwd=tmp_path)
-        return placements(tmp_path / "out.json")
-    return compile_source
+        kernels = json.loads((tmp_path / "out.json").read_text())["kernels"]
+        return [[kernel for kernel in kernels if f"{space}::" in kernel["name"]] for space in texts]
+    return compile_both
 
 
 @pytest.fixture
@@ -38,28 +47,27 @@ def preview(kernfit, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["null_base.cu", "null_base_offset.cu"])
-def test_an_offset_from_a_base_that_may_be_null_keeps_the_array_local(place, name):
-    assert place((INPUTS / name).read_text(), "shared") == ["local"]
-    assert place(edited(name, "offset < sizeof a ? (uintptr_t)a : 0", "(uintptr_t)a"), "shared") == ["shared"]
+def test_an_offset_from_a_base_that_may_be_null_keeps_the_array_local(twins, name):
+    given, twin = twins(name, "offset < sizeof a ? (uintptr_t)a : 0", "(uintptr_t)a", "shared")
+    assert (placed(given), placed(twin)) == (["local"], ["shared"])
 
 
 @pytest.mark.parametrize("name, hazard, harmless", [
     ("scaled_product.cu", "ldexpf(f[t] * f[t + 4096], SHIFT)", "f[t]"),
     ("sign_flip.cu", "flip(f[t] * f[t + 4096])", "flip(f[t])")])
-def test_a_product_that_ptxas_may_fuse_through_a_copy_is_not_rounded(place, tmp_path, name, hazard, harmless):
-    moved = place((INPUTS / name).read_text(), "registers") != ["local"]
-    if moved:  # pinned, as by a ptxas that does not fuse through the flip; the driver's still might
-        [kernel] = json.loads((tmp_path / "out.json").read_text())["kernels"]
+def test_a_product_that_ptxas_may_fuse_through_a_copy_is_not_rounded(twins, name, hazard, harmless):
+    [kernel], twin = twins(name, hazard, harmless, "registers")
+    # If it moves it was pinned, as by a ptxas that does not fuse through the flip; the driver's still might.
+    if placed([kernel]) != ["local"]:
         assert name == "sign_flip.cu" and not any(variant["in_ptx"] for variant in kernel["variants"])
-    assert place(edited(name, hazard, harmless), "registers") == ["registers"]
+    assert placed(twin) == ["registers"]
 
 
-def test_packed_products_stay_in_memory(place, run, nvcc):
+def test_packed_products_stay_in_memory(twins, run, nvcc):
     if "sm_100" not in run(nvcc, "--list-gpu-code").stdout:
         pytest.skip("needs an nvcc that knows sm_100")
-    name = "packed_products.cu"
-    assert place((INPUTS / name).read_text(), "registers", "sm_100") == ["local"]
-    assert place(edited(name, "__fmul2_rn", "__fadd2_rn"), "registers", "sm_100") == ["registers"]
+    given, twin = twins("packed_products.cu", "__fmul2_rn", "__fadd2_rn", "registers", "sm_100")
+    assert (placed(given), placed(twin)) == (["local"], ["registers"])
 
 
 def test_a_loop_whose_predicate_is_reused_may_still_be_unrolled(preview):
@@ -82,9 +90,9 @@ def test_an_indirect_call_may_reach_a_function_with_parameters_in_registers(kern
     assert placements(tmp_path / "out.json") == [placement]
 
 
-def test_a_divisor_that_is_a_power_keeps_its_number_of_uses(place):
-    assert place((INPUTS / "divided_by_power.cu").read_text(), "registers") == ["local"] * 2
-    assert place(edited("divided_by_power.cu", "ex2.approx", "lg2.approx"), "registers") == ["registers"] * 2
+def test_a_divisor_that_is_a_power_keeps_its_number_of_uses(twins):
+    given, twin = twins("divided_by_power.cu", "ex2.approx", "lg2.approx", "registers")
+    assert (placed(given), placed(twin)) == (["local"] * 2, ["registers"] * 2)
 
 
 def test_a_bound_that_becomes_a_constant_stays_hidden(kernfit, nvcc, tmp_path):

@@ -1,5 +1,5 @@
-// One kernel for each rule. Above each: the forced placement, then for each object in the frame's order
-// its placement, or a part of the reason for which it must stay.
+// One kernel for each rule. Above each: the forced placement, then for each object
+// its placement, or the reason_code for which it must stay.
 #include "rules.cuh"
 
 #include <cooperative_groups.h>
@@ -27,22 +27,22 @@ KERNEL(counts_with_atomics) { ARRAY; int at = atomicAdd(data, 1); if (at < n) re
 // shared: shared
 KERNEL(selects_between_two) { int a[100], b[100]; FILL(a, 100); FILL(b, 99); int *p = data[7] ? a : b; p[n % 100]++; USE(a, 100); USE(b, 100); }
 
-// shared: passed to a function | shared
+// shared: passed-to-function | shared
 KERNEL(one_of_two_escapes) { int passed[100]; FILL(passed, 100); data[9] = first_of(passed, n); ARRAY; USE(passed, 100); }
 
-// shared: stored in memory
+// shared: address-stored
 KERNEL(address_is_stored) { ARRAY; *(int **)real = cells; }
 
-// shared: used as a number
+// shared: address-as-number
 KERNEL(address_is_data) { ARRAY; data[1] = (int)((size_t)cells >> 4); }
 
-// shared: may also point elsewhere
+// shared: mixed-pointer
 KERNEL(local_or_global) { ARRAY; int *p = n > 5 ? cells : data; ROLLED for (int i = 0; i < n; i++) p[i] += i; USE(cells, 300); }
 
-// shared: cannot be rewritten
+// shared: unknown-use
 KERNEL(address_is_prefetched) { ARRAY; asm volatile("prefetch.L1 [%0];" ::"l"(cells + n)); }
 
-// shared: does not fit
+// shared: does-not-fit
 KERNEL(too_large) { int cells[15000]; FILL(cells, 15000); USE(cells, 15000); }
 
 // shared: shared
@@ -51,58 +51,58 @@ KERNEL(own_dynamic_shared) { extern __shared__ int staged[]; ARRAY; data[1] = st
 // shared: shared
 KERNEL(callee_has_dynamic_shared) { ARRAY; data[1] = from_dynamic(n); }
 
-// shared: the size of its shared memory
+// shared: reads-shared-size
 KERNEL(asks_dynamic_size) { ARRAY; asm volatile("mov.u32 %0, %%dynamic_smem_size;" : "=r"(data[1])); }
 
-// shared: the size of its shared memory
+// shared: reads-shared-size
 KERNEL(asks_total_size) { ARRAY; asm volatile("mov.u32 %0, %%total_smem_size;" : "=r"(data[1])); }
 
 // shared: shared
 KERNEL(calls_indirectly) { ARRAY; data[1] = operations[n & 1](n); }
 
 __device__ void (*waiters[])(volatile int *) = {wait_for};
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(waits_through_pointer) { ARRAY; waiters[n](data); }
 
-// shared: indirect call
+// shared: indirect-call
 KERNEL(calls_foreign_pointer) { ARRAY; (*(void (**)(int, int, int, int, int))data)(n, n, n, n, n); }
 
 __device__ int (*again)(int, int, int);
 __device__ int call_again(int a, int b, int c) { return a ? again(a - 1, b, c) * c + 1 : b; }
-// shared: recursive
+// shared: recursion
 KERNEL(recurses_through_pointer) { ARRAY; if (n) again = call_again; data[1] = again(n, n, data[2]); }
 
-// shared: recursive
+// shared: recursion
 KERNEL(recurses) { ARRAY; data[1] = descend(data, n); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_on_volatile) { ARRAY; while (*(volatile int *)real < n) {} }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_on_atomic) { ARRAY; while (atomicCAS(data, 0, 1)) {} }
 
 // shared: shared
 KERNEL(retries_a_maximum) { ARRAY; int seen = *data, expected; do { expected = seen; seen = atomicCAS(data, expected, max(n, expected) * 3); } while (seen != expected); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(retries_until_a_value_comes) { ARRAY; int seen = *data, expected; do { expected = seen; seen = atomicCAS(data, expected, expected); } while (seen != expected || seen < n); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(retries_until_it_changes) { ARRAY; int seen = *data, expected; do { expected = seen; seen = atomicCAS(data, expected, n); } while (seen == expected); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(retries_with_a_mask) { ARRAY; int seen = *data, expected; do { expected = seen & ~1; seen = atomicCAS(data, expected, n); } while (seen != expected); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(retries_inside_a_wait) { ARRAY; int seen = *data, expected; do { do { expected = seen; seen = atomicCAS(data, expected, expected * 3); } while (seen != expected); __nanosleep(9); } while (seen < n); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_on_acquire) { ARRAY; for (int seen = 0; seen < n;) asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(seen) : "l"(real)); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_with_fence) { ARRAY; while (data[5] < n) __threadfence(); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_through_shared_flag) {
     __shared__ int done;
     ARRAY;
@@ -113,13 +113,13 @@ KERNEL(spins_through_shared_flag) {
     } while (!done);
 }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(callee_spins) { ARRAY; wait_for(data); }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_on_callee) { ARRAY; while (!peek_flag(data)) {} }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_through_shared_atomic) {
     __shared__ int done;
     ARRAY;
@@ -127,7 +127,7 @@ KERNEL(spins_through_shared_atomic) {
     else while (!atomicAdd(&done, 0)) {}
 }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(spins_through_global_word) {
     ARRAY;
     do {
@@ -137,29 +137,29 @@ KERNEL(spins_through_global_word) {
     } while (real[blockIdx.x] < n);
 }
 
-// shared: wait for other blocks
+// shared: wait-loop
 KERNEL(callee_fences) { ARRAY; while (data[5] < n) relax(); }
 
-// shared: used as a number
+// shared: address-as-number
 KERNEL(aligns_its_pointer) { int cells[300]; int *p = (int *)(((size_t)cells | 63) + 1); FILL(p, 200); USE(p, 200); }
 
-// shared: whole grid
+// shared: grid-sync
 KERNEL(synchronises_grid) { ARRAY; cooperative_groups::this_grid().sync(); }
 
 // shared: clusters
 extern "C" __global__ void __cluster_dims__(2, 1, 1) clustered(int *data, float *real, int n)
 { ARRAY; }
 
-// shared: variable of its own
+// shared: own-variable
 KERNEL(nested_shared) { ARRAY; asm volatile("{ .shared .u32 box; st.shared.u32 [box], %0; }" ::"r"(n)); }
 
 // shared: shared
 KERNEL(assembly_with_label) { ARRAY; asm volatile("{ .reg .pred p;\nAGAIN: sub.s32 %0, %0, 1; setp.gt.s32 p, %0, 0; @p bra AGAIN; }" : "+r"(n)); data[1] = n; }
 
-// shared: spills to shared memory
+// shared: spills-to-shared
 KERNEL(spills_to_shared) { ARRAY; asm volatile(".pragma \"enable_smem_spilling\";"); }
 
-// shared: fused in one unrolled copy
+// shared: fused-unevenly
 KERNEL(product_crosses_back_edge) {
     float cells[300], carried = real[0];
     ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
@@ -167,7 +167,7 @@ KERNEL(product_crosses_back_edge) {
     real[2] = carried; real[3] = cells[data[0]];
 }
 
-// shared: fused in one unrolled copy
+// shared: fused-unevenly
 KERNEL(product_outlives_loop) {
     float cells[300], sum = real[0], p = 0;
     ROLLED for (int i = 0; i < n; i++) cells[i] = real[i];
@@ -212,56 +212,8 @@ KERNEL(product_passes_through_array) {
     real[0] = sum;
 }
 
-// shared: shared | scratch for huge arguments
+// shared: shared | math-scratch
 KERNEL(math_scratch) { int cells[300]; FILL(cells, 300); real[0] = sinf(real[1]); USE(cells, 300); }
 
 // shared:
 KERNEL(frame_removed_by_ptxas) { float cells[12]; for (int i = 0; i < 12; i++) cells[i] = real[i]; cells[n] *= 2; for (int i = 0; i < 12; i++) real[i] = cells[i]; }
-
-#define ROW(k) k, k * 3, k * 7, k + 9, k * k, 5 - k, k ^ 77, k << 4
-#define ROWS ROW(1), ROW(2), ROW(3), ROW(4), ROW(5), ROW(6), ROW(7), ROW(8), ROW(9), ROW(10), ROW(11), ROW(12)
-
-// table: table
-KERNEL(constant_table) { const int codes[96] = {ROWS}; USE(codes, 96); }
-
-// table: index known only at run time
-KERNEL(table_is_patched) { int codes[96] = {ROWS}; codes[n] = 1; USE(codes, 96); }
-
-// table: values known only at run time
-KERNEL(table_holds_parameter) { int codes[97] = {ROWS, n}; USE(codes, 97); }
-
-// table: two values
-KERNEL(table_is_overwritten) { int codes[96] = {ROWS}; USE(codes, 96); codes[5] = 1; USE(codes, 95); }
-
-// table: before it is filled
-KERNEL(table_is_filled_late) { int codes[96]; ROLLED for (int r = 0; r < n; r++) { if (r) USE(codes, 96); __syncthreads(); _Pragma("unroll") for (int i = 0; i < 96; i++) codes[i] = i * i; } }
-
-#define WINDOW float window[20]; ROLLED for (int i = 0; i < 20; i++) window[i] = real[i] * real[20]
-#define EACH ROLLED for (int i = 0; i < 20; i++)
-
-// registers: registers
-KERNEL(counted) { WINDOW; float sum = 0; EACH sum += window[19 - i]; real[0] = sum; }
-
-// registers: registers
-KERNEL(counted_with_break) { WINDOW; EACH { if (window[i] > 1) break; real[0] = window[i]; } }
-
-// registers: registers
-KERNEL(triangular) { int cells[9]; ROLLED for (int i = 0; i < 9; i++) { cells[i] = data[i]; ROLLED for (int j = 0; j < i; j++) cells[j] ^= cells[i] + j; } ROLLED for (int i = 0; i < 9; i++) data[i] = cells[i]; }
-
-// registers: count is known only at run time
-KERNEL(run_time_count) { WINDOW; ROLLED for (int i = 0; i < n; i++) real[i] = window[i]; }
-
-// registers: index is known only at run time
-KERNEL(run_time_index) { WINDOW; EACH real[i] = window[data[i]]; }
-
-// registers: registers
-KERNEL(product_is_also_added) { float window[20], sum = 0; EACH { float p; asm("mul.f32 %0, %1, %1;" : "=f"(p) : "f"(real[i])); window[i] = p; sum += p; } EACH real[i] = window[19 - i]; real[30] = sum; }
-
-// registers: constant operand
-KERNEL(approximates_counter) { WINDOW; EACH real[i] = __fdividef(window[i], i + 1.0f); }
-
-// registers: more registers
-KERNEL(too_many_cells) { float window[90]; ROLLED for (int i = 0; i < 90; i++) window[i] = real[i]; ROLLED for (int i = 0; i < 90; i++) real[i] = window[89 - i]; }
-
-// registers: which lanes are active
-KERNEL(asks_active_lanes) { WINDOW; EACH if (window[i] > 1) data[i] = __activemask(); }

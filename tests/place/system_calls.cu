@@ -5,7 +5,7 @@
 #include <cassert>
 #include <cstdio>
 
-// shared: shared | arguments of printf
+// shared: shared | printf-arguments
 KERNEL(beside_printf) { ARRAY; printf("%d\n", n); }
 
 // shared: shared
