@@ -32,6 +32,13 @@ def kernels_of(kernfit, *arguments, **options):
     return document["kernels"]
 
 
+def stack_change(kernfit, old, new, **options):
+    """The old and the new stack of the one kernel that fails `diff`."""
+    document = json.loads(kernfit("diff", "--json", old, new, status=1, **options).stdout)
+    [stack] = [kernel["metrics"]["stack"] for kernel in document["kernels"] if kernel["fails"]]
+    return stack["old"], stack["new"]
+
+
 def by_name(kernels):
     named = {kernel["name"]: kernel for kernel in kernels}
     assert len(named) == len(kernels)

@@ -1,7 +1,9 @@
 """kernfit diff: what fails the gate, what matches what, the baseline, and the views for people."""
 import json
+import re
 
 import pytest
+from facts import assert_names
 from report_files import cubin, entry, fatbin, host_file, kernels_of, log, save
 
 SPILLING = {"stack": 100, "stores": 100, "loads": 100}
@@ -86,9 +88,9 @@ def test_tolerances_and_budgets(verdict, rules, metrics):
 def test_rules_from_a_file(diff, tmp_path):
     rules = "# accepted\r\n\r\nbudget\t'ker*:stack=8'  # for now\r\nignore typo\r\n".encode("utf-8-sig")
     done = diff(log(), log(stack=8), "--rules", save(tmp_path, "rules", rules), status=0)
-    assert "within the budget of 8 B" in done.stdout and "'typo' matches no kernel" in done.stderr
-    assert "rules:2: unknown metric 'stak'" in diff(log(), log(), "--rules",
-                                                    save(tmp_path, "rules", "\nbudget stak=1"), status=2).stderr
+    assert re.search(r"budget.* 8 B", done.stdout) and "'typo'" in done.stderr
+    done = diff(log(), log(), "--rules", save(tmp_path, "rules", "\nbudget stak=1"), status=2)
+    assert_names(done.stderr, "rules:2:", "'stak'")
 
 
 @pytest.mark.parametrize("rule", ["stack", "stack=", "stack=-1", "stack=5%", "k:", "", "stack=1x"])
@@ -97,10 +99,10 @@ def test_a_malformed_budget_is_refused(diff, rule):
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    (["--budget", "typo:stack=0"], "'typo' matches no kernel"),
-    (["--budget", "gone:stack=0"], "'gone' matches no kernel"),
-    (["--budget", "moved=8"], "a figure with a budget is unknown"),
-    (["--kernel", "kept", "--kernel", "typo"], "'typo' matches no kernel"),
+    (["--budget", "typo:stack=0"], "'typo'"),
+    (["--budget", "gone:stack=0"], "'gone'"),
+    (["--budget", "moved=8"], "unknown"),
+    (["--kernel", "kept", "--kernel", "typo"], "'typo'"),
 ])
 def test_a_check_that_could_not_fail_never_passes(diff, arguments, cause):
     document = json.loads(diff(log("kept") + log("gone"), log("kept"), *arguments, "--json", status=2).stdout)
@@ -109,7 +111,7 @@ def test_a_check_that_could_not_fail_never_passes(diff, arguments, cause):
 
 def test_a_budget_for_a_kernel_that_was_left_out_is_named(diff):
     both = log("one") + log("two", stack=8)
-    assert "that --kernel selects" in diff(both, both, "--budget", "two:stack=0", "-k", "one", status=0).stderr
+    assert_names(diff(both, both, "--budget", "two:stack=0", "-k", "one", status=0).stderr, "'two'", "--kernel")
 
 
 def test_a_kernel_that_can_no_longer_run_fails_whatever_is_tolerated(verdict):
@@ -132,7 +134,7 @@ def test_a_kernel_must_keep_code_for_its_architecture(diff, verdict):
 
 
 def test_builds_with_nothing_to_compare_never_pass(diff):
-    assert "no architecture in common" in diff(log(arch="sm_80"), log(arch="sm_90"), status=2).stderr
+    assert "architecture" in diff(log(arch="sm_80"), log(arch="sm_90"), status=2).stderr
 
 
 @pytest.mark.parametrize("old, new", [("_Z1kPi", "_Z1kPii"), ("_Z1kILi4EEvPi", "_Z1kILi8EEvPi")],
@@ -177,7 +179,7 @@ def test_namesakes_are_kept_apart(verdict):
 
 def test_one_flag_refreshes_the_baseline(kernfit, tmp_path):
     baseline, build = tmp_path / "kernels.json", save(tmp_path, "build.log", log("b", **SPILLING) + log("a", "sm_80"))
-    assert "--update creates" in kernfit("diff", baseline, build, status=2).stderr
+    assert_names(kernfit("diff", baseline, build, status=2).stderr, baseline, "--update")
     kernfit("diff", "--update", baseline, build)
     assert kernels_of(kernfit, baseline) == kernels_of(kernfit, build.name, cwd=tmp_path)
     kernfit("diff", baseline, build)
@@ -201,7 +203,7 @@ def test_a_refresh_destroys_nothing(diff, kernfit, tmp_path):
 @pytest.mark.parametrize("spoil, cause", [
     (lambda text: text[:-9], "truncated"),
     (lambda text: text.replace("    {", "<<<<<<< HEAD\n    {"), "merge conflict"),
-    (lambda text: text.replace('"registers": 32', '"registers": "32"'), 'no valid "registers"'),
+    (lambda text: text.replace('"registers": 32', '"registers": "32"'), '"registers"'),
     (lambda text: text.replace('"schema": 1', '"schema": 2'), "schema 2"),
 ])
 def test_a_spoiled_baseline_never_passes(diff, kernfit, spoil, cause):
@@ -227,7 +229,7 @@ def test_a_log_needs_no_last_line_end(verdict):
 
 def test_a_report_that_was_incomplete_stays_so(diff, kernfit, tmp_path):
     report = kernfit("report", "--json", save(tmp_path, "a", log()), save(tmp_path, "b", cubin()[:-9]), status=2).stdout
-    assert "incomplete when it was written" in diff(log(), report, status=2).stderr
+    assert re.search("incomplete.*/b: truncated", diff(log(), report, status=2).stderr)
 
 
 LTO_OBJECT = host_file(fatbin(entry(b"intermediate", 80, kind=8)))
@@ -235,8 +237,8 @@ PTX_OBJECT = host_file(fatbin(entry(cubin(b"steady"))), fatbin(entry(b".version 
 
 
 @pytest.mark.parametrize("contents, cause", [
-    (LTO_OBJECT, "LTO code"), (PTX_OBJECT, "add --jit"), (b"", "is empty"), (b"\x7fE", "is damaged"),
-    (bytes(999), "is damaged"), (cubin(b"hist")[:-9], "truncated"), (None, "broken link"),
+    (LTO_OBJECT, "LTO code"), (PTX_OBJECT, "--jit"), (b"", "empty"), (b"\x7fE", "damaged"),
+    (bytes(999), "damaged"), (cubin(b"hist")[:-9], "truncated"), (None, "broken link"),
 ], ids=["LTO", "PTX", "empty", "two bytes", "zeros", "truncated", "link"])
 def test_a_kernel_in_a_file_without_figures_is_not_taken_for_removed(kernfit, tmp_path, contents, cause):
     folder, baseline = tmp_path / "build", tmp_path / "kernels.json"
@@ -246,7 +248,7 @@ def test_a_kernel_in_a_file_without_figures_is_not_taken_for_removed(kernfit, tm
     kernfit("diff", "--update", baseline, folder)
     stored = baseline.read_text()
     changing.unlink()
-    assert "1 gone" in kernfit("diff", baseline, folder).stdout
+    assert counts(json.loads(kernfit("diff", "--json", baseline, folder).stdout)) == {"same": 1, "gone": 1}
 
     if contents is None:
         changing.symlink_to("missing")
@@ -261,10 +263,11 @@ def test_a_kernel_in_a_file_without_figures_is_not_taken_for_removed(kernfit, tm
 
 def test_text(diff):
     lines = diff(log("a") + log("b", stack=8), log("a", stack=96) + log("b"), status=1).stdout.splitlines()
-    assert [" ".join(line.split()) for line in lines] == [
-        "FAIL hurt sm_90 a", "stack 0 B -> 96 B", "helped sm_90 b", "stack 8 B -> 0 B", "",
-        "Totals over the kernels in both:", "stack 8 B -> 96 B (+1100.0%)",
-        "1 helped, 1 hurt, 0 new, 0 gone, 0 changed without effect, 0 the same", "Result: 1 kernel fails the gate"]
+    *rows, _, total, tally, result = [" ".join(line.split()) for line in lines]
+    assert rows == ["FAIL hurt sm_90 a", "stack 0 B -> 96 B", "helped sm_90 b", "stack 8 B -> 0 B", ""]
+    assert total == "stack 8 B -> 96 B (+1100.0%)"
+    assert_names(tally, "1 helped", "1 hurt", "0 new", "0 gone", "0 changed")
+    assert_names(result, 1, "fails")
 
 
 def test_markdown_keeps_names_inside_their_cell(diff):

@@ -2,6 +2,7 @@
 import json
 
 import pytest
+from facts import assert_names
 from report_files import by_name, kernels_of, save
 
 TALLY = """__device__ int *volatile leaked;
@@ -50,13 +51,13 @@ def test_a_lost_move_fails(kernfit, built, failing, old):
 
 
 def test_a_move_helps(kernfit, built):
-    assert "1 helped" in kernfit("diff", "plain", "moved", cwd=built).stdout
+    assert json.loads(kernfit("diff", "--json", "plain", "moved", cwd=built).stdout)["counts"]["helped"] == 1
 
 
 def test_a_log_cannot_show_that_a_move_was_kept(kernfit, built):
     [kernel] = kernels_of(kernfit, built / "moved")
     text = f"Compiling entry function 'tally' for 'sm_90'\n64 bytes stack frame\nUsed {kernel['registers']} registers\n"
-    assert "still has its variants" in kernfit("diff", "moved", "-", input=text, cwd=built, status=2).stderr
+    assert_names(kernfit("diff", "moved", "-", input=text, cwd=built, status=2).stderr, "tally", "variants")
 
 
 def test_a_plan_that_no_longer_applies_fails(kernfit, nvcc, built, failing):
@@ -72,14 +73,16 @@ def test_a_regression_in_ptx_alone(kernfit, run, nvcc, built, failing):
         run(nvcc, *BOTH, "-fatbin", *flags, "newer.cu", "-o", name, cwd=built)
     assert failing("--jit", "fast", "slow") == failing("--jit", "--arch", "sm_90", "fast", "slow") == ["stack"]
     done = kernfit("diff", "fast", "slow", cwd=built)
-    assert "was not compared" in done.stdout and "PTX for sm_90" in done.stderr
+    assert "not compared" in done.stdout and "PTX for sm_90" in done.stderr
     kernfit("diff", "--update", "--jit", "jit.json", "fast", cwd=built)
-    assert "add --jit" in kernfit("diff", "jit.json", "slow", cwd=built, status=2).stderr
+    assert "--jit" in kernfit("diff", "jit.json", "slow", cwd=built, status=2).stderr
 
 
 def test_a_debug_build_is_named_only_if_it_is_new(kernfit, run, nvcc, built):
     run(nvcc, "-arch=sm_90", "-cubin", "-G", "tally.cu", "-o", "debug", cwd=built)
-    for view in [], ["--markdown"], ["--json"], ["--sarif"]:
+    [kernel] = json.loads(kernfit("diff", "--json", "no_array", "debug", cwd=built, status=1).stdout)["kernels"]
+    assert kernel["became_debug"] and "-G" in kernel["remark"]
+    for view in [], ["--markdown"], ["--sarif"]:
         assert "-G" in kernfit("diff", *view, "no_array", "debug", cwd=built, status=1).stdout
     assert "-G" in kernfit("diff", "plain", "debug", cwd=built, status=None).stdout
     for old, new in ("debug", "debug"), ("debug", "plain"), ("no_array", "plain"):
@@ -88,7 +91,7 @@ def test_a_debug_build_is_named_only_if_it_is_new(kernfit, run, nvcc, built):
 
 def test_code_that_awaits_its_link_cannot_stand_for_linked_code(kernfit, run, nvcc, built):
     log = run(nvcc, "-arch=sm_90", "-cubin", "-rdc=true", "-Xptxas=-v", "tally.cu", "-o", "unlinked", cwd=built).stderr
-    assert "awaits a device link" in kernfit("diff", "plain", "unlinked", cwd=built, status=2).stderr
+    assert "device link" in kernfit("diff", "plain", "unlinked", cwd=built, status=2).stderr
     kernfit("diff", "-", "unlinked", input=log, cwd=built)
 
 

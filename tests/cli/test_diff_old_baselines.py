@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 import pytest
-from report_files import kernels_of, log
+from report_files import kernels_of, log, stack_change
 
 DATA = Path(__file__).parent / "diff_data"
 TARGETS = ["-gencode=arch=compute_90,code=sm_90", "-gencode=arch=compute_120,code=compute_120"]
@@ -45,5 +45,4 @@ def test_a_build_that_lost_its_plan_fails(kernfit, built):
 
 
 def test_a_larger_stack_fails(kernfit):
-    text = kernfit("diff", DATA / "wrapped.json", "-", input=log("counts", stack=72), status=1).stdout
-    assert "stack 64 B -> 72 B" in text
+    assert stack_change(kernfit, DATA / "wrapped.json", "-", input=log("counts", stack=72)) == (64, 72)

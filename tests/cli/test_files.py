@@ -4,6 +4,7 @@ import resource
 import subprocess
 
 import pytest
+from facts import assert_names
 from report_files import cubin, log
 
 SOURCE = "__global__ void hist(int *out) { int a[32] = {}; for (int i = 0; i < *out; i++) a[out[i] & 31]++; " \
@@ -30,7 +31,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
-def assert_refused(kernfit, folder, command, says="would overwrite", **options):
+def assert_refused(kernfit, folder, command, says="overwrite", **options):
     before = contents(folder)
     assert says in kernfit(*command.split(), cwd=folder, status=2, **options).stderr
     assert contents(folder) == before
@@ -47,7 +48,7 @@ def test_no_output_replaces_a_source_or_another_kind_of_file(kernfit, folder, co
         assert_refused(kernfit, folder, command.format(victim), "source file")
     for victim in "Makefile", "compile_commands.json", "app.json":
         assert_refused(kernfit, folder, command.format(victim), victim)
-    assert_refused(kernfit, folder, command.format("missing/out"), "cannot write missing/out")
+    assert_refused(kernfit, folder, command.format("missing/out"), "missing/out")
 
 
 @pytest.mark.parametrize("command", [
@@ -55,7 +56,8 @@ def test_no_output_replaces_a_source_or_another_kind_of_file(kernfit, folder, co
     "opt a.ptx -o b.ptx --json-out a.ptx", "opt a.ptx -o new --json-out here/new", "report --html log.html log.html",
     "run --replay seen.json --json-out here/seen.json", "run --record new --json-out ./new -- true",
     "run --json-out seen.json -- true --config=seen.json", "tune -o p.plan -- cat p.plan",
-    "diff --update seen.json ./seen.json", "--plan p.plan --json-out p.plan /bin/true"])
+    "report --html app.json app.json", "diff --update seen.json ./seen.json",
+    "--plan p.plan --json-out p.plan /bin/true"])
 def test_no_output_replaces_a_file_of_the_same_command(kernfit, folder, command):
     assert_refused(kernfit, folder, command)
 
@@ -97,7 +99,7 @@ def test_each_kind_of_input_has_its_limit(kernfit, tmp_path, command, start, lim
     os.truncate(path, limit + 1)
     errors = kernfit(*command.split(), cwd=tmp_path, status=2).stderr
     path.unlink()
-    assert f"too large: the limit is {f'{limit // GIB} GiB' if limit >= GIB else f'{limit // MIB} MiB'}" in errors
+    assert_names(errors, "too large", f" {limit // GIB} GiB" if limit >= GIB else f" {limit // MIB} MiB")
 
 
 def test_a_library_of_several_gibibytes_is_read_without_a_copy(kernfit, tmp_path):
@@ -120,7 +122,7 @@ def test_endless_input_is_refused(kernfit, command):
 def test_plans_are_decoded_as_other_text_is(kernfit, tmp_path, encoding, line_end):
     lines = ["kernfit-plan 1", "# tuned", "kernel\u00a0k arch=sm_90 code=00000000", "kernel k arch=sm_90 code=00000001"]
     (tmp_path / "plan").write_bytes(line_end.join(lines).encode(encoding))
-    assert "plan:4: this kernel already has" in kernfit("--plan", "plan", "nvcc", cwd=tmp_path, status=2).stderr
+    assert_names(kernfit("--plan", "plan", "nvcc", cwd=tmp_path, status=2).stderr, "plan:4:", "already")
 
 
 def test_an_entry_with_a_plain_name_is_told_the_symbol(kernfit, nvcc, folder):

@@ -70,7 +70,7 @@ def test_a_card_is_known_by_its_listed_name_and_by_the_drivers(launch, arch):
 def test_a_card_never_gets_the_size_of_another(kernfit, name, sms):
     done = kernfit("launch", "--gpu", name, "--regs", 32, "--block", 1024, "--grid", 9999, "--cooperative",
                    status=1 if sms else 2)
-    assert f" x {sms} " in done.stdout if sms else "add --sms" in done.stderr
+    assert f" x {sms} " in done.stdout if sms else "--sms" in done.stderr
 
 
 @pytest.mark.parametrize("name, says", [

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from facts import assert_names
 
 COMMANDS = ["diff", "jit", "launch", "nvcc", "opt", "report", "run", "tune", "why"]
 
@@ -51,7 +52,7 @@ def test_a_slip_gets_the_nearest_word(kernfit, line, meant):
 def test_options_before_a_command_run_and_write_nothing(kernfit, tmp_path, line):
     (tmp_path / "app").write_text("#!/bin/sh\ntouch ran\n")
     (tmp_path / "app").chmod(0o755)
-    assert "options go after the command" in kernfit(*line.split(), cwd=tmp_path, status=2).stderr
+    assert "'kernfit report " in kernfit(*line.split(), cwd=tmp_path, status=2).stderr
     assert os.listdir(tmp_path) == ["app"]
 
 
@@ -61,7 +62,7 @@ def test_a_compilers_argument_may_be_a_commands_name(kernfit):
 
 def test_a_value_may_look_like_an_option(kernfit):
     log = "ptxas info : Compiling entry function 'k' for 'sm_90'\nptxas info : Used 8 registers\n"
-    assert "no kernel matches '-json'" in kernfit("report", "-k", "-json", input=log, status=2).stderr
+    assert_names(kernfit("report", "-k", "-json", input=log, status=2).stderr, "no kernel", "'-json'")
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_help_lists_and_completion_offers_exactly_the_options_that_are_taken(com
     for letter, name, value in rows:
         for option in filter(None, [letter, name]):
             if value:
-                assert f"'{option}' needs a value" in kernfit(*start, option, status=2).stderr
+                assert_names(kernfit(*start, option, status=2).stderr, f"'{option}'", "value")
             else:
                 assert kernfit(*start, option, "--help").stdout.startswith("Usage:")
 

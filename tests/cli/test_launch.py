@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from facts import assert_names, names
 from report_files import cubin, entry, fatbin, log, save
 
 DATA = Path(__file__).parent / "report_data"
@@ -22,38 +23,35 @@ def launch(kernfit):
 
 # arguments, code, what the message must give, the nearest launch
 FAILURES = [
-    ("--grid 4 --block 2048", "block-too-large", ["2048 threads", "1024", "swapped", "<<<2048, 4>>>"], "<<<2048, 4>>>"),
-    ("--block 64,64", "block-too-large", ["64 x 64 = 4096", "1024"], "<<<dim3(2, 2), dim3(32, 32)>>>"),
-    ("--block 2048", "block-too-large", ["2048"], "<<<2, 1024>>>"),
-    ("--block 1,1,128", "block-dimension", ["z is 128", "64"], "<<<dim3(1, 1, 2), dim3(1, 1, 64)>>>"),
-    ("--block 0", "block-dimension", ["x is 0"], "<<<1, 1>>>"),
-    ("--grid 0 --block 256", "empty-grid", ["x is 0", "round the division up", "skip"], "<<<1, 256>>>"),
-    ("--grid 1,70000 --block 32", "grid-dimension", ["y is 70000", "65535", "x allows more"], "<<<70000, 32>>>"),
-    ("--launch-bounds 128 --block 256", "launch-bounds", ["256", "bound of 128"], "<<<2, 128>>>"),
-    ("--regs 80 --block 1024", "registers", ["80 x 1024", "65536", "768", "__launch_bounds__(1024)", "64 reg"],
-     "<<<2, 768>>>"),
-    ("--regs 65 --block 1000", "registers", ["65000", "73728 as the hardware rounds"], "<<<2, 896>>>"),
-    ("--block 128 --shared 64K", "shared-opt-in", ["65536", "49152", "cudaFuncSetAttribute"], "<<<1, 128, 65536>>>"),
-    ("--block 128 --shared 20K --static-shared 32K", "shared-opt-in", ["32768 static + 20480 dynamic", "49152"],
+    ("--grid 4 --block 2048", "block-too-large", [2048, 1024, "swapped", "<<<2048, 4>>>"], "<<<2048, 4>>>"),
+    ("--block 64,64", "block-too-large", ["64 x 64 = 4096", 1024], "<<<dim3(2, 2), dim3(32, 32)>>>"),
+    ("--block 2048", "block-too-large", [2048], "<<<2, 1024>>>"),
+    ("--block 1,1,128", "block-dimension", [" z ", 128, 64], "<<<dim3(1, 1, 2), dim3(1, 1, 64)>>>"),
+    ("--block 0", "block-dimension", [" x ", 0], "<<<1, 1>>>"),
+    ("--grid 0 --block 256", "empty-grid", [" x ", 0, "round", "skip"], "<<<1, 256>>>"),
+    ("--grid 1,70000 --block 32", "grid-dimension", [" y ", 70000, 65535, " x "], "<<<70000, 32>>>"),
+    ("--launch-bounds 128 --block 256", "launch-bounds", [256, 128], "<<<2, 128>>>"),
+    ("--regs 80 --block 1024", "registers", ["80 x 1024", 65536, 768, "__launch_bounds__(1024)", 64], "<<<2, 768>>>"),
+    ("--regs 65 --block 1000", "registers", [65000, 73728], "<<<2, 896>>>"),
+    ("--block 128 --shared 64K", "shared-opt-in", [65536, 49152, "cudaFuncSetAttribute"], "<<<1, 128, 65536>>>"),
+    ("--block 128 --shared 20K --static-shared 32K", "shared-opt-in", ["32768 static", "20480 dynamic", 49152],
      "<<<1, 128, 20480>>>"),
-    ("--block 128 --shared 300K --opt-in", "shared-too-large", ["307200", "232448"], "<<<1, 128, 232448>>>"),
-    ("--block 32 --stack 60000 --free-memory 1G", "local-no-memory",
-     ["2048 resident", "1024 MiB free", "smaller grid will not help"], None),
-    ("--block 32 --stack 560000", "local-too-large", ["560000", "512 KiB"], None),
-    ("--grid 100000 --block 256 --cooperative", "cooperative-too-large", ["100000", "8 x 132 = 1056"],
-     "<<<1056, 256>>>"),
-    ("--grid 6 --block 32 --cluster 4", "cluster", ["a grid of 6 is no multiple of 4"], "<<<8, 32>>>"),
-    ("--grid 32 --block 32 --cluster 32", "cluster", ["32 blocks", "limit of 8"], None),
+    ("--block 128 --shared 300K --opt-in", "shared-too-large", [307200, 232448], "<<<1, 128, 232448>>>"),
+    ("--block 32 --stack 60000 --free-memory 1G", "local-no-memory", [2048, "1024 MiB", "smaller grid"], None),
+    ("--block 32 --stack 560000", "local-too-large", [560000, "512 KiB"], None),
+    ("--grid 100000 --block 256 --cooperative", "cooperative-too-large", [100000, "8 x 132 = 1056"], "<<<1056, 256>>>"),
+    ("--grid 6 --block 32 --cluster 4", "cluster", [6, 4], "<<<8, 32>>>"),
+    ("--grid 32 --block 32 --cluster 32", "cluster", [32, 8], None),
 ]
 
 
-@pytest.mark.parametrize("arguments, code, words, nearest", FAILURES)
-def test_each_limit_with_its_arithmetic(launch, arguments, code, words, nearest):
+@pytest.mark.parametrize("arguments, code, facts, nearest", FAILURES)
+def test_each_limit_with_its_arithmetic(launch, arguments, code, facts, nearest):
     answer = launch(f"--gpu h200 --regs 10 {arguments}")
     [finding] = answer["findings"]
     assert (answer["ok"], answer["blocks_per_sm"], finding["code"]) == (False, 0, code)
-    assert [word for word in words if word not in finding["message"]] == []
-    assert ("swap" in finding["message"]) == ("swapped" in words)
+    assert_names(finding["message"], *facts)
+    assert ("swap" in finding["message"]) == ("swapped" in facts)
     assert (answer["nearest"] and answer["nearest"]["text"]) == nearest
 
 
@@ -71,7 +69,7 @@ def test_a_fit_comes_with_occupancy_and_cliffs(launch, kernfit):
     assert [(cliff["resource"], cliff["amount"], cliff["blocks_per_sm"]) for cliff in answer["cliffs"]] == [
         ("registers", 41, 5), ("registers", 32, 8), ("shared_bytes", 37889, 5)]
     text = kernfit("launch", "--arch", "sm_90", "--regs", "40", "--block", "256").stdout
-    assert "<<<1, 256>>> fits on sm_90" in text and "41 registers a thread would leave 5 blocks (63%)" in text
+    assert_names(text, "<<<1, 256>>> fits", "sm_90", "41 registers", "5 blocks", "63%")
     assert launch("--arch sm_90 --regs 40 --block 256 --shared 227K --opt-in")["blocks_per_sm"] == 1
     assert launch("--arch sm_90 --block 256")["blocks_per_sm"] is None
 
@@ -80,8 +78,8 @@ def test_warnings_and_notes_do_not_fail(launch):
     answer = launch("--gpu h200 --regs 32 --stack 60000 --grid 500 --block 1")
     reserved, idle = answer["findings"]
     assert answer["ok"] and (reserved["code"], idle["code"]) == ("local-reserved", "idle-lanes")
-    assert "15204 MiB" in reserved["message"] and "31 of the 32 lanes" in idle["message"]
-    assert "such as the H100" in launch("--arch sm_90 --regs 32 --stack 60000 --block 32")["findings"][0]["message"]
+    assert "15204 MiB" in reserved["message"] and names(idle["message"], 31)
+    assert "H100" in launch("--arch sm_90 --regs 32 --stack 60000 --block 32")["findings"][0]["message"]
 
 
 @pytest.mark.parametrize("arguments, codes, blocks", [
@@ -116,7 +114,7 @@ def test_a_kernel_is_found_by_as_much_of_its_name_as_it_takes(launch, kernfit):
     for name, registers in ("add", 11), ("bias", 12), ("k<int>", 13), ("_Z1kIdEvv", 32):
         assert launch("- --block 32", "--kernel", name, input=text)["registers"] == registers
     assert "void k<double>()" in kernfit("launch", "-", "--block", "32", "-k", "k", input=text, status=2).stderr
-    assert "choose one with --kernel" in kernfit("launch", "-", "--block", "32", input=text, status=2).stderr
+    assert "--kernel" in kernfit("launch", "-", "--block", "32", input=text, status=2).stderr
 
 
 def test_an_old_log_answers_for_its_own_architecture(launch):
@@ -152,20 +150,20 @@ def test_the_default_gpu_is_the_one_in_this_machine(launch, kernfit, run, tmp_pa
     answer = launch("--regs 32 --block 256 --grid 61 --cooperative", env=env)
     assert (answer["arch"], answer["gpu"]) == ("sm_86", "Stand-in") and "6 x 10" in answer["findings"][0]["message"]
     run(*make_driver, "-DSTATUS=100")
-    assert "say which GPU" in kernfit("launch", "--block", "256", env=env, status=2).stderr
+    assert_names(kernfit("launch", "--block", "256", env=env, status=2).stderr, "--arch", "--gpu")
 
 
 @pytest.mark.parametrize("arguments, complaint", [
     ("--arch sm_90 --regs 8", "--block 256"),
-    ("--arch sm_99 --block 1", "known: sm_10"),
-    ("--arch sm_90 --gpu t4 --block 1", "different architectures"),
+    ("--arch sm_99 --block 1", "sm_10"),
+    ("--arch sm_90 --gpu t4 --block 1", "architectures"),
     ("--arch sm_90 --block 1,2,3,4", "X,Y,Z"),
     ("--arch sm_90 --block -1", "X,Y,Z"),
     ("--arch sm_90 --block 1 --grid 4294967296", "32 bits"),
     ("--arch sm_90 --block 1 --shared lots", "48K"),
-    ("--arch sm_90 --block 1 --regs 1.5", "whole number"),
+    ("--arch sm_90 --block 1 --regs 1.5", "--regs"),
     ("--arch sm_90 --block 1 --cooperative", "--sms"),
-    ("--arch sm_90 --block 1 --kernel k", "needs a file"),
+    ("--arch sm_90 --block 1 --kernel k", "--kernel"),
 ])
 def test_usage_errors(kernfit, arguments, complaint):
     assert complaint in kernfit("launch", *arguments.split(), status=2).stderr
@@ -185,6 +183,10 @@ def test_a_paste_without_its_error_still_cannot_run(launch):
     assert not launch("- --block 64", input=log(arch="sm_80", shared=50176))["ok"]
 
 
+def codes_of(answer):
+    return [finding["code"] for finding in answer["findings"]]
+
+
 def messages(answer):
     return " ".join(finding["message"] for finding in answer["findings"])
 
@@ -193,18 +195,20 @@ def test_a_grid_may_count_clusters(launch, run, nvcc, tmp_path):
     run(nvcc, "-arch=sm_90", "-cubin", DATA / "block_size.cu", "-o", tmp_path / "a.cubin")
     assert launch("--block 128 --grid 3", tmp_path)["ok"]
     too_many = launch("--block 128 --grid 9 --cooperative --sms 1", tmp_path)
-    assert "18 blocks against 16" in messages(too_many) and too_many["nearest"]["grid"] == [8, 1, 1]
+    assert "cooperative-too-large" in codes_of(too_many) and too_many["nearest"]["grid"] == [8, 1, 1]
+    assert_names(messages(too_many), 18, 16)
 
 
 def test_a_bound_for_a_kernel_with_setmaxnreg_has_both_arguments(launch, nvcc):
     answer = launch("--arch sm_90a --block 384", DATA / "role_unbounded.cu")
-    assert not answer["ok"] and "add __launch_bounds__(384, 1)" in messages(answer)
-    assert "setmaxnreg is ignored" in messages(answer)
+    assert not answer["ok"] and sorted(codes_of(answer)) == ["compiler", "registers"]
+    said = {finding["code"]: finding["message"] for finding in answer["findings"]}
+    assert "__launch_bounds__(384, 1)" in said["registers"] and "C7508" in said["compiler"]
 
 
 def test_setmaxnreg_may_wait_for_ever(kernfit, nvcc):
     said = " ".join(kernfit("launch", "--arch", "sm_90a", DATA / "role_greedy.cu", "--block", "384").stdout.split())
-    assert "waits for ever" in said and "64512" in said and "not the cause" not in said
+    assert "[setmaxnreg]" in said and names(said, 64512) and "not the cause" not in said
 
 
 @pytest.mark.parametrize("flags", [["-G", "-cubin"], ["-G", "-c"], ["-lineinfo", "-cubin"]], ids=" ".join)

@@ -3,6 +3,7 @@ import json
 import re
 
 import pytest
+from facts import assert_names
 
 SOURCE = """#include <cstdio>
 extern "C" __global__ void two(const int *in, int *out, int n) {
@@ -114,8 +115,9 @@ def test_spilling_is_declined_unless_the_bound_is_whole_warps(kernfit, nvcc, roo
     (tmp_path / "p").write_text(f"kernfit-plan 1\n{decide()[0]['plan_entry']} registers=32 spills=shared\n")
     kernel, remarks = decide("--plan", "p", "--remarks")
     assert any(figures["shared_bytes"] for figures in variant_figures(kernfit, tmp_path).values()) == is_safe
-    assert ("spills" in [item["field"] for item in kernel["declined"]]) != is_safe
-    assert ("the plan's 'spills' is declined: ptxas sets aside too little" in remarks) != is_safe
+    reasons = {item["reason_code"]: item["reason"] for item in kernel["declined"] if item["field"] == "spills"}
+    assert list(reasons) == ([] if is_safe else ["bound-not-whole-warps"])
+    assert ("'spills'" in remarks) != is_safe and all(reason in remarks for reason in reasons.values())
 
 
 def test_a_stale_entry_is_ignored_with_a_note(project, build):
@@ -123,20 +125,20 @@ def test_a_stale_entry_is_ignored_with_a_note(project, build):
     notes, applied, _ = build("kernel two arch=sm_90 code=00000000 arrays=local\n"
                               f"{heads['moment_matrix'].replace('sm_90', 'sm_80')} registers=64\n"
                               "kernel elsewhere arch=sm_90 code=00000000\n")
-    assert sorted(notes.splitlines()) == [
-        "kernfit: the plan's entry for moment_matrix is for sm_80, not sm_90, and is ignored",
-        "kernfit: the plan's entry for two was measured before the kernel changed, and is ignored"]
+    other_arch, other_code = sorted(notes.splitlines(), key=lambda note: "moment_matrix" not in note)
+    assert_names(other_arch, "moment_matrix", "sm_80", "sm_90", "ignored")
+    assert_names(other_code, " two ", "changed", "ignored")
     assert (applied["two"], applied["moment_matrix"]) == ("shared,shared", "local")
 
 
-@pytest.mark.parametrize("text, message", [
-    ("", "p:1: the plan is empty"), ("kernfit-plan 2\n", "p:1: this kernfit reads plans of version 1, not 2"),
-    ("kernfit-plan 1\n\nkernal k\n", "p:3: expected 'kernel NAME"),
-    ("kernfit-plan 1\nkernel k arch=sm_90\n", "p:2: an entry needs both arch and code"),
-    ("kernfit-plan 1\nkernel k arrays=fast\n", "p:2: 'fast' is not local"),
-    ("kernfit-plan 1\nkernel k carveout=101\n", "p:2: carveout takes a number from 0 to 100"),
-    ("kernfit-plan 1\nkernel k speed=9\n", "p:2: unknown field 'speed'"),
-    ("kernfit-plan 1\n" + "kernel k arch=sm_90 code=00000000\n" * 2, "p:3: this kernel already has an entry")])
-def test_a_malformed_plan_is_an_error_with_its_line(kernfit, tmp_path, text, message):
+@pytest.mark.parametrize("text, facts", [
+    ("", ["p:1:", "empty"]), ("kernfit-plan 2\n", ["p:1:", "version", 2]),
+    ("kernfit-plan 1\n\nkernal k\n", ["p:3:", "'kernel NAME"]),
+    ("kernfit-plan 1\nkernel k arch=sm_90\n", ["p:2:", "code"]),
+    ("kernfit-plan 1\nkernel k arrays=fast\n", ["p:2:", "'fast'", "local"]),
+    ("kernfit-plan 1\nkernel k carveout=101\n", ["p:2:", "carveout", 0, 100]),
+    ("kernfit-plan 1\nkernel k speed=9\n", ["p:2:", "'speed'"]),
+    ("kernfit-plan 1\n" + "kernel k arch=sm_90 code=00000000\n" * 2, ["p:3:", "already", "sm_90"])])
+def test_a_malformed_plan_is_an_error_with_its_line(kernfit, tmp_path, text, facts):
     (tmp_path / "p").write_text(text)
-    assert message in kernfit("--plan", "p", "nvcc", "a.cu", status=2, cwd=tmp_path).stderr
+    assert_names(kernfit("--plan", "p", "nvcc", "a.cu", status=2, cwd=tmp_path).stderr, *facts)

@@ -7,7 +7,8 @@ import struct
 import tarfile
 
 import pytest
-from report_files import cubin, kernels_of, log, save
+from facts import assert_names
+from report_files import cubin, kernels_of, log, save, stack_change
 
 TAGS = "B2v7B12cw51cXTLSUwvE"
 CPP_WORDS = re.compile(r"nvcc|#pragma|__\w+__|-maxrregcount|-lineinfo|template param|static const|abi:|cuda_kernel")
@@ -94,7 +95,7 @@ def test_arrays_of_one_size_on_the_same_lines_are_told_apart(kernels):
 
 def test_spills_are_cured_by_the_decorator(kernels):
     [spills] = kernels["make_crowded.crowded"]["objects"]
-    assert "launch_bounds=(1024, 2) caps" in spills["reason"]
+    assert spills["cap_source"] == "launch-bounds" and "launch_bounds=(1024, 2)" in spills["reason"]
     assert "launch_bounds=(1024, 1)" in spills["fixes"][0]["text"]
 
 
@@ -106,7 +107,7 @@ def test_the_text_shows_the_line_as_it_was_written(kernfit, folder):
 
 def test_a_split_array_is_one_variable_without_lines_or_source(why, folder, tmp_path):
     ptx = (folder / "topk.ptx").read_text()
-    for text, note in (re.sub(r"\.(loc|file)\s.*", "", ptx), "lineinfo=True"), (ptx, "numba_kernels.py cannot be read"):
+    for text, note in (re.sub(r"\.(loc|file)\s.*", "", ptx), "lineinfo=True"), (ptx, "numba_kernels.py"):
         answer = why(save(tmp_path, "topk.ptx", text), cwd=tmp_path)
         assert [(variable["name"], variable["bytes"], variable["cause"])
                 for variable in answer["kernels"][0]["objects"]] == [(None, 32, "dynamic-index")] * 2
@@ -177,18 +178,18 @@ def test_a_numba_kernel_is_selected_by_either_name(kernfit, pattern):
 def test_diff_follows_a_warp_kernel_through_a_change_of_its_hash(kernfit, tmp_path):
     old, new = (save(tmp_path, f"{digit}.log", log(f"step_{digit * 8}_cuda_kernel_forward", stack=stack))
                 for digit, stack in (("1", 16), ("2", 64)))
-    assert "stack 16 B -> 64 B" in kernfit("diff", old, new, status=1).stdout
+    assert stack_change(kernfit, old, new) == (16, 64)
 
 
 def test_report_sends_python_users_to_jit(kernfit, folder):
     text = kernfit("report", "hist.ptx", "topk.ptx", cwd=folder).stdout
-    assert "worst is hist:" in text and "[compiled-at-run-time]" in text and "kernfit jit" in text
+    assert_names(text, " hist:", "[compiled-at-run-time]", "kernfit jit")
     assert not CPP_WORDS.search(text)
 
 
 @pytest.mark.parametrize("command", ["why", "report"])
 def test_a_script_is_no_input(kernfit, root, command):
-    assert "it is Python" in kernfit(command, root / "tests/python_kernels/warp_kernels.py", status=2).stderr
+    assert "Python" in kernfit(command, root / "tests/python_kernels/warp_kernels.py", status=2).stderr
 
 
 HASH = b"0123456789" * 4

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from facts import assert_names
 from report_files import archive, cubin, entry, fatbin, host_file, kernels_of, log, lz4_entry, save, zstd_entry
 
 FIRST = fatbin(entry(cubin(b"first")))
@@ -41,8 +42,7 @@ def test_real_archives_name_their_members(kernfit, run, tmp_path):
     assert kernels_of(kernfit, tmp_path / "full.a")[0]["file"] == f"{tmp_path}/full.a({member.name})"
     assert kernels_of(kernfit, tmp_path / "thin.a")[0]["file"] == f"{tmp_path}/thin.a(objects/{member.name})"
     member.unlink()
-    assert f"missing: the thin archive needs the file {member}" in kernfit("report", tmp_path / "thin.a",
-                                                                           status=2).stderr
+    assert_names(kernfit("report", tmp_path / "thin.a", status=2).stderr, ": missing: ", member)
 
 
 def test_a_thin_archive_that_names_itself_ends(kernfit, tmp_path):
@@ -105,7 +105,7 @@ def test_faults_are_told_apart_and_the_rest_is_reported(kernfit, tmp_path, conte
 
 def test_lto_code_has_no_figures_yet(kernfit, tmp_path):
     path = save(tmp_path, "a.o", fatbin(entry(b"ir", kind=8)))
-    assert "until it is linked" in kernfit("report", path, status=2).stderr
+    assert_names(kernfit("report", path, status=2).stderr, path, "LTO")
 
 
 def test_an_old_ptxas_in_cuda_home_gives_its_spills_by_its_log(kernfit, tmp_path):
@@ -129,7 +129,7 @@ def test_one_missing_file_does_not_hide_the_others(kernfit, tmp_path):
 def test_other_architectures_are_not_even_unpacked(kernfit, tmp_path):
     path = save(tmp_path, "input", fatbin(entry(cubin()), entry(b"no frame", arch=90, flags=0x8000, unpacked=9)))
     assert len(kernels_of(kernfit, path, "--arch", "sm_80")) == 1
-    assert "the input has sm_80, sm_90" in kernfit("report", path, "--arch", "sm_75", status=2).stderr
+    assert "sm_80, sm_90" in kernfit("report", path, "--arch", "sm_75", status=2).stderr
 
 
 def test_a_gpu_takes_the_newest_cubin_that_it_can_run(kernfit, tmp_path):

@@ -5,6 +5,7 @@ import re
 import textwrap
 
 import pytest
+from facts import names
 from report_files import by_name, kernels_of, log, save
 
 ONE = log("_Z3onePi", registers=40, stack=96, stores=8, loads=12, shared=512)
@@ -90,7 +91,7 @@ def test_an_old_log_with_a_refusal(kernfit):
         ptxas error   : Entry function 'large' uses too much local data (0xea60 bytes, 0x4000 max)"""))
     assert [kernels["small"][key] for key in ("stack_bytes", "shared_bytes", "constant_bytes")] == [64, 12720, 12]
     assert (kernels["large"]["stack_bytes"], kernels["large"]["concern"]) == (60000, "cannot-run")
-    assert "limit of 16384" in kernels["large"]["refusal"]
+    assert names(kernels["large"]["refusal"], 16384)
 
 
 @pytest.mark.parametrize("kept", ["Compiling|Used", "Function|stack|Used", "Compiling|Function|Used", "stack|Used"])
@@ -114,7 +115,7 @@ def test_overlap_that_can_be_told_apart_is_read(kernfit, clean):
 @pytest.mark.parametrize("other", [TWO, log("_Z3onePi", "sm_80")])
 def test_lines_mixed_beyond_telling_are_not_guessed_at(kernfit, other):
     done = kernfit("report", "--json", input=log("before") + mixed(ONE, other) + log("after"), status=2)
-    assert "parallel jobs" in done.stderr
+    assert ": mixed: " in done.stderr
     kernels = json.loads(done.stdout)["kernels"]
     assert len(kernels) == 4
     for kernel in kernels:

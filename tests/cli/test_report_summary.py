@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from facts import assert_names
 from report_files import by_name, cubin, elf, entry, fatbin, in_browser, kernels_of, log, save
 
 DATA = Path(__file__).parent / "report_data"
@@ -56,8 +57,8 @@ def test_the_text_has_variants_under_their_kernel_and_ends_with_the_reasons(kern
     assert kernel.split()[2] == "512" and variant.split()[1:4] == ["0", "0", "65536"] and "variant 1: shared" in variant
     assert "3 need attention" in text and "PTX line" not in text
     ending = " ".join(text[text.index("Of 8 kernels"):].split())
-    assert re.match(r"Of 8 kernels, 7 have a frame .* 2 have variants\. 2 frames are harmless.* leaves 3\. Why .* "
-                    r"2 its address is stored .* to do .* 1 .* does not fit .* to do ", ending)
+    assert re.match(r"\D*8\D+7\D.* 2 \D*variants\D* 2 \D*harmless\D* 3\b.* "
+                    r"2 .*\[address-stored\].* to do .* 1 .*\[does-not-fit\].* to do ", ending)
     details = " ".join(kernfit("report", folder, "-k", "moved").stdout.split())
     assert f"outcomes.cu:{line_of('// moved')} moves to shared" in details and "attention" not in details
 
@@ -113,14 +114,15 @@ def test_ptx_alone_is_told_what_naming_the_gpu_would_gain(kernfit, nvcc, tmp_pat
     kernfit("nvcc", "-arch=compute_75", "-c", SOURCE, "-o", tmp_path / "a.o")
     summary = summary_of(kernfit, tmp_path)
     assert summary["with_variants"] == 1 and ("needs-known-gpu", 1) in reasons_of(summary)
-    assert re.search("PTX only.*-arch=.* 64 B .* 1 kernel ", summary["hints"][0]) and "-lineinfo" in summary["hints"][1]
+    assert_names(summary["hints"][0], "PTX", "-arch=", "64 B", "1 kernel ")
+    assert "-lineinfo" in summary["hints"][1]
 
 
 def test_the_default_target_is_told_what_a_newer_gpu_loses(kernfit, nvcc, tmp_path):
     kernfit("nvcc", "-c", SOURCE, "-o", tmp_path / "a.o")
-    assert "lacks the variants of 1 kernel" in summary_of(kernfit, tmp_path)["hints"][0]
-    said = " ".join(kernfit("launch", tmp_path, "--gpu", "h100", "-k", "blend", "--block", "128").stdout.split())
-    assert "no variant 64 B stays local: its variant is in the machine code alone" in said
+    assert_names(summary_of(kernfit, tmp_path)["hints"][0], "variants", "1 kernel")
+    said = kernfit("launch", tmp_path, "--gpu", "h100", "-k", "blend", "--block", "128").stdout
+    assert_names(said, "no variant 64 B", "machine code")
 
 
 def test_a_device_link_keeps_the_variants_and_their_reasons(kernfit, run, nvcc, tmp_path):
@@ -186,7 +188,7 @@ def test_a_later_reason_gets_a_remedy_and_stays_text(kernfit, tmp_path):
                                          (manifest(schema=2), "unsupported")])
 def test_a_bad_manifest_is_named_and_the_kernel_still_listed(kernfit, tmp_path, text, cause):
     done = kernfit("report", with_manifest(tmp_path, text, stack=64), status=2)
-    assert cause in done.stderr and "manifest" in done.stderr and "64 bytes a thread" in done.stdout
+    assert cause in done.stderr and "manifest" in done.stderr and "64 bytes" in done.stdout
 
 
 def test_each_remedy_is_for_a_reason_that_exists(root):
@@ -206,7 +208,7 @@ def test_harmless_frames_are_told_from_arrays_without_a_manifest(kernfit, run, n
     for kernel in framed:
         kind = kinds[kernel["name"].split("_")[0]]
         assert (kernel["harmless_stack"], kernel["concern"]) == (kind, None if kind else "stack"), kernel["name"]
-    assert "5 need attention" in kernfit("report", tmp_path).stdout
+    assert len(kernels_of(kernfit, "--attention", tmp_path)) == 5
 
 
 ACTING_AS_A_USER = """
@@ -231,7 +233,7 @@ def test_the_page_in_a_browser(kernfit, run, folder, tmp_path):
     page = tmp_path / "page.html"
     kernfit("report", "--html", page, "--block", "128", folder)
     seen = in_browser(run, page, ACTING_AS_A_USER)
-    assert seen["outcome"].startswith("Of 8 kernels, 7 have a frame")
+    assert re.findall(r"\d+", seen["outcome"])[:2] == ["8", "7"]
     assert seen["reasons"][::4] == ["2", "1"] and "stored<20>" in seen["reasons"][2] and "index" in seen["reasons"][3]
     assert seen["sorted"] == ["huge", "moved", "variant 1: shared"] and seen["cells"][1:] == ["0", "0", "0", "65,536"]
     assert f"outcomes.cu:{line_of('// moved')} moves to shared" in seen["notes"] and "stored<20>" in seen["next"]

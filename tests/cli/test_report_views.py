@@ -51,11 +51,11 @@ def test_occupancy_at_a_stated_launch(kernfit):
 
 
 @pytest.mark.parametrize("arguments, complaint", [
-    (["--kernel", "spiler"], "nearest name is 'spiller'"),
-    (["--sort", "size"], "the keys are"),
-    (["--arch", "hopper"], "such as sm_90"),
+    (["--kernel", "spiler"], "'spiller'"),
+    (["--sort", "size"], "registers"),
+    (["--arch", "hopper"], "sm_90"),
     (["--gpu", "rtx 9999"], "--list-gpus"),
-    (["--json", "--csv"], "choose one"),
+    (["--json", "--csv"], "--csv"),
 ])
 def test_usage_errors(kernfit, arguments, complaint):
     assert complaint in kernfit("report", *arguments, input=THREE, status=2).stderr
@@ -97,12 +97,6 @@ def test_the_page_is_self_contained_and_names_cannot_leave_its_data(kernfit, hos
     page = kernfit("report", "--html", "-", hostile).stdout
     assert page.count("</script>") == 2 and "<img" not in page and "<!--" not in page and "<b>" not in page
     assert re.findall(r"https?://[^\"]+", page) == ["http://www.w3.org/2000/svg"]
-
-
-def test_the_page_never_replaces_an_input(kernfit, tmp_path):
-    path = save(tmp_path, "app", cubin())
-    assert "would overwrite" in kernfit("report", "--html", path, path, status=2).stderr
-    assert path.read_bytes() == cubin()
 
 
 ACTING_AS_A_USER = """

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from facts import assert_names, names
 
 DATA = Path(__file__).resolve().parent / "run_data"
 
@@ -48,10 +49,11 @@ def watch(kernfit, mock, env, tmp_path):
 def test_a_good_run_lists_its_kernels(watch):
     done = watch("good", "good", "stray", "sync")
     assert (done.stdout, done.findings, done.report["watched"]) == ("", [], True)
-    assert done.stderr == ("  launches  failures  block  occupancy  regs  stack  kernel\n"
-                           "         2         0    256       100%    16    0 B  fill(int*)\n"
-                           "         1         0     32        50%    16    0 B  stray(int*)\n"
-                           "kernfit: 3 launches ran, none failed\n")
+    *table, total = done.stderr.splitlines()
+    assert table == ["  launches  failures  block  occupancy  regs  stack  kernel",
+                     "         2         0    256       100%    16    0 B  fill(int*)",
+                     "         1         0     32        50%    16    0 B  stray(int*)"]
+    assert (done.report["launches"], done.report["failures"]) == (3, 0) and names(total, 3)
     assert watch("good", options=["-q"]).stderr == ""
 
 
@@ -62,13 +64,16 @@ def test_a_failure_names_its_line_and_is_folded(watch, mock, program):
     assert (finding["code"], finding["kernel"], finding["count"]) == ("block-too-large", "fill(int*)", 2)
     assert "the bad launch" in Path(finding["file"]).read_text().splitlines()[finding["line"] - 1]
     assert finding["function"] == "launch_badly"
-    assert "fill<<<4, 2048>>> failed with cudaErrorInvalidValue (2 times)" in done.stderr
+    assert (finding["launch"], finding["error"]) == ("<<<4, 2048>>>", "cudaErrorInvalidValue")
+    assert_names(done.stderr, "fill<<<4, 2048>>>", "cudaErrorInvalidValue", "2 times")
 
 
-@pytest.mark.parametrize("program, site", [("plain", "in main (build with -g"), ("stripped", "has no symbol")])
-def test_a_site_says_only_what_is_known(watch, mock, program, site):
+@pytest.mark.parametrize("program, function, facts", [("plain", "main", ["main", "-g"]),
+                                                      ("stripped", None, ["no symbol"])])
+def test_a_site_says_only_what_is_known(watch, mock, program, function, facts):
     done = watch("bad", status=1, command=[mock / program])
-    assert site in done.stderr and done.findings[0]["line"] is None
+    assert (done.findings[0]["function"], done.findings[0]["line"]) == (function, None)
+    assert_names(done.stderr, *facts)
 
 
 def test_python_gives_its_own_line(watch, tmp_path):
@@ -178,8 +183,8 @@ def test_children_are_watched(watch, mock):
 
 @pytest.mark.parametrize("steps, in_flight, says", [
     ("good sync stray fault 700 copy", ["stray(int*)"], "surfaced later"),
-    ("stray good stray fault 716 sync good good", ["stray(int*)", "fill(int*)"], "2 later launches failed"),
-    ("streams fault 710 sync", ["stray(int*)"], "failed an assertion"),
+    ("stray good stray fault 716 sync good good", ["stray(int*)", "fill(int*)"], "2 later"),
+    ("streams fault 710 sync", ["stray(int*)"], "assertion"),
     ("stray fault 700", ["stray(int*)"], "as the program ended"),
 ])
 def test_a_fault_names_what_was_in_flight(watch, steps, in_flight, says):
@@ -243,7 +248,7 @@ def test_preparing_variants_leaves_no_trace(watch, tmp_path):
 def test_a_variants_fault_is_its_kernels(watch):
     [finding] = watch("variants", "fault", 700, "variants", status=1).findings
     assert (finding["code"], finding["kernel"], finding["function"]) == ("kernel-fault", "fill(int*)", "use_variants")
-    assert "3 later launches failed" in finding["message"]
+    assert "3 later" in finding["message"]
 
 
 @pytest.mark.parametrize("result_of_variant", [0, 1])
@@ -256,9 +261,13 @@ def test_code_for_another_gpu(watch, run, nvcc, tmp_path):
     (tmp_path / "k.cu").write_text("__global__ void fill(int *) {}")
     run(nvcc, "-fatbin", "-gencode=arch=compute_80,code=sm_80", tmp_path / "k.cu", "-o", tmp_path / "k.fatbin")
     [finding] = watch("cannot-load", tmp_path / "k.fatbin", status=1).findings
-    assert finding["code"] == "no-kernel-image" and "code for sm_80, and the GPU is sm_90" in finding["message"]
+    assert finding["code"] == "no-kernel-image"
+    assert_names(finding["message"], "sm_80", "sm_90")
     recovered = watch("cannot-load", tmp_path / "k.fatbin", "good")
-    assert not recovered.findings and "went on without it" in recovered.stderr
+    assert not recovered.findings
+    [note] = recovered.report["notes"]
+    assert "sm_80" in note
+    assert_names(recovered.stderr, note)
 
 
 def test_a_damaged_module_is_passed_over(watch):
@@ -273,7 +282,7 @@ def test_names_stay_text(watch):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV, signal.SIGTERM])
 def test_findings_survive_a_kill(watch, number):
     done = watch("good", "bad", "bad", "raise", int(number), status=-number)
-    assert done.counts == {"fill(int*)": (1, 2)} and f"ended by signal {int(number)}" in done.stderr
+    assert done.counts == {"fill(int*)": (1, 2)} and f"signal {int(number)}" in done.stderr
 
 
 def test_the_programs_own_status_wins(watch):
@@ -348,18 +357,20 @@ def test_records_are_private(kernfit, env):
 @pytest.mark.parametrize("more_env, says", [
     ({"MOCK_SUBSCRIBE": 39}, "another profiler"),
     ({"MOCK_SUBSCRIBE": 15}, "CUPTI_ERROR_MOCK"),
-    ({"MOCK_NO_GPU": 1}, "found no GPU"),
+    ({"MOCK_NO_GPU": 1}, "no GPU"),
     ({"KERNFIT_CUPTI": DATA / "mock_cuda.h"}, "CUPTI did not start"),
 ])
 def test_being_blind_is_no_all_clear(watch, more_env, says):
     done = watch("sync", more_env=more_env, status=2, options=["-q"])
-    assert says in done.stderr and not done.report["watched"] and "none failed" not in done.stderr
+    assert not done.report["watched"] and says in " ".join(done.report["problems"])
+    assert says in done.stderr and "none failed" not in done.stderr
 
 
-@pytest.mark.parametrize("script, says", [('ulimit -f 1; exec "$0" bad', "could not write its records"),
-                                          ('"$0" bad; rm -r "$KERNFIT_RUN_RECORDS"', "records were deleted")])
+@pytest.mark.parametrize("script, says", [('ulimit -f 1; exec "$0" bad', "not write"),
+                                          ('"$0" bad; rm -r "$KERNFIT_RUN_RECORDS"', "deleted")])
 def test_lost_records_are_no_all_clear(watch, mock, script, says):
-    assert says in watch(command=["sh", "-c", script, mock / "app"], status=2).stderr
+    done = watch(command=["sh", "-c", script, mock / "app"], status=2)
+    assert not done.report["watched"] and says in done.stderr
 
 
 def test_no_driver(kernfit, run):
@@ -370,7 +381,7 @@ def test_no_driver(kernfit, run):
 
 
 def test_a_run_without_launches_says_so(watch):
-    assert "launched no kernel" in watch("sync", options=["-q"]).stderr
+    assert "no kernel" in watch("sync", options=["-q"]).stderr
     assert not watch(command=["true"]).report["watched"]
 
 
@@ -397,16 +408,16 @@ def test_cupti_is_found(watch, mock, tmp_path, variable, layout):
 
 @pytest.mark.parametrize("arguments, more_env, says", [
     ([], {}, "name the program"),
-    (["no-such-program"], {}, "cannot run no-such-program: No such file"),
-    (["--watchdog", "soon", "echo"], {}, "--watchdog takes seconds"),
-    (["--jsonout", "x", "echo"], {}, "did you mean '--json-out'"),
-    (["--json-out", "/no/such/folder/x", "echo"], {}, "cannot write /no/such/folder/x"),
-    (["--record=", "echo"], {}, "is empty"),
-    (["--record", "/", "echo"], {}, "is a folder"),
-    (["--replay", "x", "echo"], {}, "runs nothing"),
-    (["--replay", "x", "--json-out", "x"], {}, "would overwrite"),
-    (["echo"], {"CUDA_INJECTION64_PATH": "libother.so"}, "another profiler is already attached"),
-    (["echo"], {"KERNFIT_CUPTI": "/no/libcupti.so"}, "KERNFIT_CUPTI must be"),
+    (["no-such-program"], {}, "no-such-program: No such file"),
+    (["--watchdog", "soon", "echo"], {}, "--watchdog"),
+    (["--jsonout", "x", "echo"], {}, "'--json-out'"),
+    (["--json-out", "/no/such/folder/x", "echo"], {}, "/no/such/folder/x"),
+    (["--record=", "echo"], {}, "empty"),
+    (["--record", "/", "echo"], {}, "folder"),
+    (["--replay", "x", "echo"], {}, "--replay"),
+    (["--replay", "x", "--json-out", "x"], {}, "overwrite"),
+    (["echo"], {"CUDA_INJECTION64_PATH": "libother.so"}, "CUDA_INJECTION64_PATH"),
+    (["echo"], {"KERNFIT_CUPTI": "/no/libcupti.so"}, "KERNFIT_CUPTI"),
 ])
 def test_refusals_come_before_the_program_runs(kernfit, env, arguments, more_env, says):
     done = kernfit("run", *arguments, env=env | more_env, status=2)
@@ -417,7 +428,7 @@ def test_the_library_is_found_beside_the_program_or_installed(run, kernfit_path,
     for folder in ("bin", "lib/kernfit"):
         (tmp_path / folder).mkdir(parents=True)
     copy = shutil.copy(kernfit_path, tmp_path / "bin")
-    assert "cannot find libkernfit-inject.so" in run(copy, "run", "true", status=2).stderr
+    assert "libkernfit-inject.so" in run(copy, "run", "true", status=2).stderr
     shutil.copy(kernfit_path.parent / "libkernfit-inject.so", tmp_path / "lib/kernfit")
     assert "block-too-large" in run(copy, "run", mock / "app", "bad", env=env, status=1).stderr
 

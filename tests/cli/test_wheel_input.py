@@ -2,11 +2,12 @@
 import io
 import json
 import random
+import re
 import struct
 import zipfile
 
 import pytest
-from report_files import archive, cubin, entry, fatbin, host_file, kernels_of, save
+from report_files import archive, cubin, entry, fatbin, host_file, kernels_of, save, stack_change
 
 LIBRARY = "ops/_C.cpython-312-x86_64-linux-gnu.so"
 
@@ -46,7 +47,7 @@ def test_every_built_member_is_read(kernfit, tmp_path, method, zip64):
 def test_diff_launch_and_why_read_wheels(kernfit, tmp_path):
     old, new = (save(tmp_path, f"ops-{size}.whl", wheel({LIBRARY: library(stack=size)})) for size in (0, 64))
     kernfit("diff", "--update", tmp_path / "baseline.json", old)
-    assert "stack 0 B -> 64 B" in kernfit("diff", tmp_path / "baseline.json", new, status=1).stdout
+    assert stack_change(kernfit, tmp_path / "baseline.json", new) == (0, 64)
     assert "block-too-large" in kernfit("launch", new, "--block", "2048", status=1).stdout
     assert [kernel["stack_bytes"] for kernel in json.loads(kernfit("why", "--json", new).stdout)["kernels"]] == [64]
 
@@ -63,20 +64,20 @@ DAMAGED = {
     "pure": (wheel({"ops/__init__.py": b"pass"}), "ops.whl: host-only"),
     "cut": (PACKED[:-40], "ops.whl: truncated"),
     "directory": (PACKED.replace(b"PK\1\2", b"PK\0\0"), "ops.whl: corrupt"),
-    "content": (STORED.replace(b"blur", b"blue"), ".so: corrupt: its checksum"),
-    "magic": (STORED.replace(b"\x7fELF", b"\0ELF", 1), ".so: corrupt: its checksum"),
-    "short": (with_field(PACKED, 22, "<I", 1 << 20), ".so: corrupt: its data"),
+    "content": (STORED.replace(b"blur", b"blue"), ".so: corrupt: .*checksum"),
+    "magic": (STORED.replace(b"\x7fELF", b"\0ELF", 1), ".so: corrupt: .*checksum"),
+    "short": (with_field(PACKED, 22, "<I", 1 << 20), ".so: corrupt: .*data"),
     "huge": (with_field(PACKED, 22, "<I", 3 << 30), ".so: too large"),
-    "encrypted": (with_field(PACKED, 6, "<H", 1), ".so: unsupported: it is encrypted"),
-    "method": (with_field(PACKED, 8, "<H", 14), ".so: unsupported: it is compressed by zip's method 14"),
-    "thin": (wheel({"a.a": archive((b"k.o", b"")).replace(b"!<arch>", b"!<thin>")}), "a.a(k.o): missing: a thin"),
+    "encrypted": (with_field(PACKED, 6, "<H", 1), ".so: unsupported: .*encrypted"),
+    "method": (with_field(PACKED, 8, "<H", 14), ".so: unsupported: .* 14"),
+    "thin": (wheel({"a.a": archive((b"k.o", b"")).replace(b"!<arch>", b"!<thin>")}), r"a.a\(k.o\): missing: .*thin"),
 }
 
 
 @pytest.mark.parametrize("case", DAMAGED)
 def test_a_bad_wheel_names_its_fault(kernfit, tmp_path, case):
-    data, message = DAMAGED[case]
-    assert message in kernfit("report", save(tmp_path, "ops.whl", data), status=2).stderr
+    data, pattern = DAMAGED[case]
+    assert re.search(pattern, kernfit("report", save(tmp_path, "ops.whl", data), status=2).stderr)
 
 
 def test_the_members_after_a_damaged_one_are_reported(kernfit, tmp_path):

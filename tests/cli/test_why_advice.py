@@ -1,14 +1,18 @@
 """kernfit why: its advice works, and reads well."""
+import re
 import shutil
 
 import pytest
 import why_support
+from facts import assert_names
 from why_support import fix_of, flowing, objects_of
 
 why = why_support.why
 
 MECHANICAL = {"dense_layer": "constant-bound", "companded_decode": "static-const", "colour_grade": "grid-constant",
               "particle_step": "forceinline", "column_totals": "remove-volatile", "moment_matrix": "launch-bounds"}
+
+WRAPPER_FIX = "fix: build with 'kernfit nvcc'"
 
 SUMS = """
 __global__ void sums(const float *in, int n, float *out) {
@@ -62,9 +66,10 @@ template __global__ void run<40>(float *, int);
     (tmp_path / "temporary").mkdir()
     done = kernfit("why", "-a", "sm_90", "--try", "--all", "a.cu", "--", "-Imy include", cwd=tmp_path,
                    env={"TMPDIR": tmp_path / "temporary"})
+    # The text, since no other test sees how it shows a trial.
     large, small = done.stdout.split("run<10> (sm_90)")
-    assert "IT BACKFIRES" in large and "tried: it works: stack 40 B -> 0 B" in small
-    assert "occupancy 100% as before with 1024-thread blocks; but it harms another kernel" in flowing(small)
+    assert "BACKFIRES" in large and "BACKFIRES" not in small
+    assert_names(small, "works", "stack 40 B -> 0 B", "occupancy 100%", "1024-thread", "harms")
     assert not list((tmp_path / "temporary").iterdir())
 
 
@@ -89,17 +94,16 @@ def workloads(kernfit, nvcc, root):
     return {name: text[start:end] for (start, name), (end, _) in zip(starts, starts[1:])}
 
 
-@pytest.mark.parametrize("name, phrases", [
-    ("ray_segments", ["'crossed' (int[15000], 58.6 KiB)", "reserves 14.8 GiB", "workspace", "dead code",
-                      "the write at line 16 (atomicAdd", "'kernfit nvcc', which would leave it where it is"]),
-    ("twister_paths", ["'state' (uint32_t[624]", "depends on threadIdx;", "inlined into twister_paths",
-                       "fix: build with 'kernfit nvcc'"]),
-    ("tap_window", ["'window' (float[24], 96 B)", "with a count", "fix: write plain '#pragma unroll'"]),
-    ("ring_histogram", ["fix: build with 'kernfit nvcc'", "8 KiB for a 128-thread block", "these are not spills",
-                        "__shared__ int bins[16][128];", "bins[i][threadIdx.x]", "the write at line 17"]),
+@pytest.mark.parametrize("name, facts", [
+    ("ray_segments", ["'crossed' (int[15000], 58.6 KiB)", "14.8 GiB", "workspace", "dead code", "line 16 (atomicAdd",
+                      "'kernfit nvcc', which would leave"]),
+    ("twister_paths", ["'state' (uint32_t[624]", "on threadIdx;", "inlined into twister_paths", WRAPPER_FIX]),
+    ("tap_window", ["'window' (float[24], 96 B)", "with a count", "'#pragma unroll'"]),
+    ("ring_histogram", [WRAPPER_FIX, "8 KiB", "128-thread", "not spills", "__shared__ int bins[16][128];",
+                        "bins[i][threadIdx.x]", "write at line 17"]),
 ])
-def test_a_workload_gets_an_answer_to_act_on(workloads, name, phrases):
-    assert [phrase for phrase in phrases if phrase not in flowing(workloads[name])] == []
+def test_a_workload_gets_an_answer_to_act_on(workloads, name, facts):
+    assert_names(workloads[name], *facts)
 
 
 def test_the_caret_is_under_the_access(workloads):
@@ -108,14 +112,18 @@ def test_the_caret_is_under_the_access(workloads):
     assert "\033" not in workloads["ring_histogram"]
 
 
-def test_template_instances_are_folded(kernfit, nvcc, root):
-    text = kernfit("why", "-a", "sm_90", "-k", "nudge", root / "tests/why/varied/objects.cu").stdout
-    assert text.count("is in local memory") == 1 and "the same goes for" in text
-    assert "nudge<130>" in text and "nudge<90>" in text and "twin_tables" not in text
+@pytest.fixture(scope="module")
+def many_findings(kernfit, nvcc, root):
+    return kernfit("why", "-a", "sm_90", root / "tests/why/varied/objects.cu").stdout
 
 
-def test_a_general_note_is_given_once(kernfit, nvcc, root):
-    text = flowing(kernfit("why", "-a", "sm_90", root / "tests/why/varied/objects.cu").stdout)
+def test_template_instances_are_folded(many_findings):
+    assert re.findall(r"^nudge<\d+>", many_findings, re.MULTILINE) == ["nudge<130>"]
+    assert re.search(r"^ +360 B +nudge<90>$", many_findings, re.MULTILINE)
+
+
+def test_a_general_note_is_given_once(many_findings):
+    text = flowing(many_findings)
     assert text.count("is in local memory") > 5
     for words in ["registers cannot be indexed", "these are not spills", "dead code", "would be a race",
                   "with no change to the code", "would still not be a constant"]:

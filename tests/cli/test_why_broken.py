@@ -1,6 +1,7 @@
 """kernfit why never calls a broken kernel clean."""
 import pytest
 import why_support
+from facts import assert_names
 from why_support import flowing
 
 why = why_support.why
@@ -68,7 +69,7 @@ __global__ void __launch_bounds__(1024, 2) gather(float *p) { merge_step(p, p + 
 }
 """)
     done = kernfit("why", "-a", "sm_90", "kernel.cu", "callee.cu", "--", "-rdc=true", cwd=tmp_path, status=2)
-    assert "cannot run: nvlink refused it: it is capped at 32 registers and calls merge_step" in flowing(done.stdout)
+    assert_names(done.stdout, "cannot run", "nvlink", 32, "merge_step")
     assert "no local memory" not in done.stdout and "with max regcount of 32" in done.stderr
 
 
@@ -82,14 +83,13 @@ def test_a_symbol_that_a_library_may_define_is_no_refusal(why, tmp_path):
 
 def test_too_few_registers_for_an_instruction(kernfit, nvcc, root):
     said = kernfit("why", "-a", "sm_90a", root / "tests/why/wgmma_capped.cu", status=2).stderr.splitlines()[-1]
-    for part in ("persistent_matmul", "128 registers", "needs 154", "__launch_bounds__(512, 1)", "(384, 1)"):
-        assert part in said
+    assert_names(said, "persistent_matmul", 128, 154, "__launch_bounds__(512, 1)", "__launch_bounds__(384, 1)")
 
 
 def test_too_much_static_shared_memory(kernfit, nvcc, tmp_path):
     (tmp_path / "a.cu").write_text(TOO_MUCH_SHARED)
     said = kernfit("why", "-a", "sm_90", tmp_path / "a.cu", status=2).stderr.splitlines()[-1]
-    assert all(part in said for part in ("score", "50176", "49152", "dynamic shared memory"))
+    assert_names(said, "score", 50176, 49152, "extern __shared__")
 
 
 def test_too_much_static_shared_memory_before_the_link(why, tmp_path):

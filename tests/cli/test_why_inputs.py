@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 import why_support
-from why_support import flowing, objects_of
+from facts import assert_names
+from why_support import objects_of
 
 why = why_support.why
 
@@ -58,8 +59,8 @@ def test_a_project_is_linked_and_shows_the_deepest_calls(kernfit, project):
 
 def test_one_relocatable_file_is_incomplete_and_the_default_arch_is_named(kernfit, project):
     done = kernfit("why", "caller.cu", "--", "-dc", "-Iinclude", cwd=project, env={"CUDA_VISIBLE_DEVICES": ""})
-    assert "incomplete: the device link will add the stack and registers of middle" in flowing(done.stdout)
-    assert "-p BUILD_DIR" in done.stderr and "this is for sm_80" in done.stderr
+    assert_names(done.stdout, "incomplete", "device link", "middle")
+    assert_names(done.stderr, "-p BUILD_DIR", "sm_80")
 
 
 @pytest.fixture(scope="module")
@@ -139,28 +140,29 @@ def test_missing_nvcc(kernfit, root, tmp_path):
     assert "nvcc" in done.stderr
 
 
-@pytest.mark.parametrize("arguments, message", [
-    (["a.o", "-k", "band_cuonts"], "no kernel matches 'band_cuonts'; the nearest names are band_counts,"),
-    (["a.o", "-a", "sm_75"], "has no code for sm_75; it has sm_90"),
-    (["broken.ptx"], "broken.ptx:5: "),
-    (["short.o"], "truncated"),
-    (["notes.txt"], "is not CUDA source"),
-    (["absent.cu"], "absent.cu"),
-    (["a$HOME.cu", "-a", "sm_90"], "rename the file"),
-    (["."], "give its build folder with -p"),
-    (["-p", "."], "CMAKE_EXPORT_COMPILE_COMMANDS"),
-    (["-p", "broken.json"], "broken.json:1: "),
-    (["a.cu", "--", "-maxrregcount=many"], "needs a number"),
-    (["a.o", "--block", "2000"], "1024"),
-    ([], "give a file"),
+@pytest.mark.parametrize("arguments, facts", [
+    (["a.o", "-k", "band_cuonts"], ["'band_cuonts'", " band_counts,"]),
+    (["a.o", "-a", "sm_75"], ["sm_75", "sm_90"]),
+    (["broken.ptx"], ["broken.ptx:5: "]),
+    (["short.o"], ["short.o", "truncated"]),
+    (["notes.txt"], ["notes.txt", ".cu", "PTX"]),
+    (["absent.cu"], ["absent.cu"]),
+    (["a$HOME.cu", "-a", "sm_90"], ["a$HOME.cu", "rename"]),
+    (["."], ["build folder", "-p"]),
+    (["-p", "."], ["CMAKE_EXPORT_COMPILE_COMMANDS"]),
+    (["-p", "broken.json"], ["broken.json:1: "]),
+    (["a.cu", "--", "-maxrregcount=many"], ["-maxrregcount", "'many'"]),
+    (["a.o", "--block", "2000"], [1024]),
+    ([], ["file", "-p"]),
 ])
-def test_bad_input(kernfit, built, arguments, message):
+def test_bad_input(kernfit, built, arguments, facts):
     (built / "broken.ptx").write_text(".version 8.0\n.target sm_90\n.entry k()\n{\n  bra nowhere;\n}\n")
     (built / "short.o").write_bytes((built / "a.o").read_bytes()[:3000])
     for name in ("notes.txt", "broken.json", "a$HOME.cu"):
         (built / name).write_text("hello\n")
-    assert message in kernfit("why", *arguments, cwd=built, status=2).stderr
+    assert_names(kernfit("why", *arguments, cwd=built, status=2).stderr, *facts)
 
 
 def test_a_file_that_the_project_lacks(kernfit, project):
-    assert "is not among the files" in kernfit("why", "-p", "build", "include/shared.h", cwd=project, status=2).stderr
+    done = kernfit("why", "-p", "build", "include/shared.h", cwd=project, status=2)
+    assert_names(done.stderr, "include/shared.h", "nvcc command")

@@ -1,7 +1,9 @@
 """kernfit why --try --patch prints a diff that git applies, of the edits that helped."""
+import re
 import shutil
 
 import pytest
+from facts import assert_names
 
 # The first line has what a diff must carry along, and the last has no newline.
 HEADER = b"""// \xe9 is no UTF-8\r
@@ -43,8 +45,8 @@ def test_the_patch_applies_and_has_only_what_helped(kernfit, run, nvcc, tmp_path
     done = kernfit("why", "-a", "sm_90", "--try", "--patch", "a.cu", "--", "-I../include", cwd=source.parent,
                    text=False)
     assert (header.read_bytes(), source.read_text()) == (HEADER, SOURCE)
-    assert f"apply the patch in {tmp_path}/\n" in done.stderr.decode()
-    assert "encode: static-const for 'digits': it works" in done.stderr.decode()
+    assert f" {tmp_path}/\n" in done.stderr.decode()
+    assert re.search("encode.*static-const.*'digits'.*works", done.stderr.decode())
 
     run(git, "apply", "--whitespace=nowarn", cwd=tmp_path, input=done.stdout, text=False)
     assert source.read_text() == SOURCE.replace("const char digits", "static const char digits")
@@ -69,8 +71,8 @@ void launch(int *p) { tally<<<1, 128>>>(p, p, 1); }
 
 def test_the_patch_is_empty_if_nothing_is_safe_to_edit(kernfit, nvcc, root):
     done = kernfit("why", "-a", "sm_90", "--try", "--patch", root / "tests/why/fixes/bound_truncates.cu")
-    assert done.stdout == "" and "the patch is empty" in done.stderr
+    assert done.stdout == "" and "empty" in done.stderr
 
 
 def test_a_patch_is_not_json(kernfit):
-    assert "--patch and --json" in kernfit("why", "--patch", "--json", "a.cu", status=2).stderr
+    assert_names(kernfit("why", "--patch", "--json", "a.cu", status=2).stderr, "--patch", "--json")

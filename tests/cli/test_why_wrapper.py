@@ -3,7 +3,8 @@ import json
 
 import pytest
 import why_support
-from why_support import fix_of, objects_of
+from facts import assert_names
+from why_support import fix_of, kernels_named, objects_of
 
 why = why_support.why
 
@@ -35,18 +36,27 @@ def answer(why, folder):
     return why(folder / "all.cu")
 
 
+def stated_reason(folder, name, code):
+    """The wrapper's words for a kernel's first object, without its place. `why` must pass them on."""
+    [item] = [kernel["objects"][0] for kernel in json.loads((folder / "moved.json").read_text())["kernels"]
+              if kernel["name"].startswith(f"{name}(")]
+    assert item["reason_code"] == code
+    return item["reason"].split(" (")[0]
+
+
 def test_a_move_is_offered_if_the_wrapper_makes_it_and_it_fits(answer, folder):
     moved = {kernel["name"].split("(")[0] for kernel in json.loads((folder / "moved.json").read_text())["kernels"]
              if kernel["objects"][0]["placement"] != "local"}
     offered = {kernel["name"].split("(")[0] for kernel in answer["kernels"] if fix_of(kernel["objects"][0], "wrapper")}
     assert {"tally", "twovals", "buckets", "calls"} <= moved and offered == moved - {"order", "dispatcher"}
-    assert any("may wait for other blocks" in text for text in objects_of(answer, "waits")[0]["will_not_help"])
+    assert stated_reason(folder, "waits", "wait-loop") in " ".join(objects_of(answer, "waits")[0]["will_not_help"])
 
 
 def test_the_block_is_the_one_that_the_file_launches(answer):
     (item,) = objects_of(answer, "order")
     assert [fix["kind"] for fix in item["fixes"]] == ["workspace"]
-    assert "with 64-thread blocks it does not fit" in item["will_not_help"][0]
+    assert kernels_named(answer, "order")[0]["block"] == 64
+    assert_names(item["will_not_help"][0], 64, "not fit")
 
 
 def test_an_array_of_one_thread_is_one_array(answer):
@@ -62,12 +72,14 @@ def test_an_edit_is_made_only_for_a_block_that_is_known(answer):
 def test_a_built_file_says_what_was_moved(why, folder):
     built = why(folder / "all.o")
     (fix,) = objects_of(built, "tally")[0]["fixes"]
-    assert fix["kind"] == "none" and "already moved 'seen' to shared memory" in fix["text"]
-    assert "already moved" in objects_of(built, "calls")[0]["fixes"][0]["text"]
+    assert fix["kind"] == "none"
+    assert_names(fix["text"], "'seen'", "shared")
+    inlined = objects_of(built, "calls")[0]["fixes"][0]
+    assert inlined["kind"] == "none" and "'kernfit nvcc'" in inlined["text"]
     (too_large,) = objects_of(built, "order")
     assert "does not fit" in too_large["notes"][-1] and not fix_of(too_large, "none")
     (stays,) = objects_of(built, "waits")
-    assert not fix_of(stays, "wrapper") and any("may wait for other blocks" in note for note in stays["notes"])
+    assert not fix_of(stays, "wrapper") and stated_reason(folder, "waits", "wait-loop") in " ".join(stays["notes"])
 
 
 def test_a_plain_object_is_put_to_the_optimiser(why, run, nvcc, root, tmp_path):

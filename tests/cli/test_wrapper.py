@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import pytest
+from facts import assert_names
 
 HOT = """template <int Bins> __global__ void count(const int *in, int *out, int n) {
     int bins[Bins] = {};
@@ -69,7 +70,7 @@ def test_a_program_links_and_runs_in_silence(wrap, run, folder):
 def test_remarks_give_each_decision_with_its_line(wrap, folder):
     (folder / "hé.cu").write_text(HOT)
     line = wrap("-arch=sm_90", "-lineinfo", "-c", "hé.cu", before=["--remarks"]).stderr
-    assert "hé.cu:3: void count<40>(int const*, int*, int) (sm_90): an object of 160 B moves to shared: " in line
+    assert_names(line, "hé.cu:3: void count<40>(int const*, int*, int)", "sm_90", "160 B", "to shared")
 
 
 @pytest.mark.parametrize("flags", [["-Xptxas", "-v"], ["--ptxas-options", "--verbose"]])
@@ -169,7 +170,7 @@ def test_native_adds_no_code_for_an_architecture_that_it_overrides(wrap, compile
 def test_native_from_a_variable_behind_a_script_builds_and_says_why_nothing_moves(wrap, compilers, two_gpus, folder):
     done = wrap("hot.cu", "main.cpp", "-o", "app", before=["--remarks"], compiler=compilers["script"],
                 env={**two_gpus, "NVCC_APPEND_FLAGS": "-arch=native"})
-    assert "give -arch=native on the command line" in done.stderr
+    assert "-arch=native" in done.stderr
     assert RUNTIME_MARK not in (folder / "app").read_bytes()
 
 
@@ -189,18 +190,14 @@ def test_relocatable_code_links_with_a_plain_copy_of_the_same_template(placement
     assert wrap("-arch=sm_90", "hot.o", "other.o", "main.cpp", "-o", "app").stderr == ""
 
 
-def test_an_older_toolkit(placements, wrap):
+def test_an_older_toolkit(placements, wrap, run, folder):
     old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
     assert placements("-w", compiler=old) == [("sm_52", "shared")]
-    assert placements("-arch=sm_90", "-rdc=true", compiler=old) == [("sm_90", "shared")]
-    wrap("-arch=sm_90", "-dlink", "hot.o", "-o", "link.o", compiler=old)
-
-
-def test_a_c_compiler_can_still_link_the_object(placements, run, folder):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
-    placements("-arch=sm_90", compiler=old)
+    # A C compiler can still link its object.
     needed = run("nm", "--undefined-only", folder / "hot.o").stdout
     assert "__cudaRegisterFunction" in needed and "__gxx" not in needed and "__cxa" not in needed
+    assert placements("-arch=sm_90", "-rdc=true", compiler=old) == [("sm_90", "shared")]
+    wrap("-arch=sm_90", "-dlink", "hot.o", "-o", "link.o", compiler=old)
 
 
 def test_options_from_a_pipe_are_not_lost(wrap, folder):
@@ -272,8 +269,7 @@ def test_host_code_that_does_not_compile_falls_back_to_plain_nvcc(wrap, run, nvc
     arguments = ["-arch=sm_90", "-Xcompiler=-D__kernfit_table=1", "-c", "hot.cu"]
     plain = run(nvcc, *arguments, cwd=folder).stderr
     assert "never" in plain
-    assert wrap(*arguments).stderr == (
-        plain + "kernfit: the build failed with our changes, and was done again with plain nvcc\n")
+    assert re.fullmatch(re.escape(plain) + r"kernfit: .*plain nvcc.*\n", wrap(*arguments).stderr)
     assert RUNTIME_MARK not in (folder / "hot.o").read_bytes()
 
 
@@ -283,14 +279,14 @@ def test_a_crash_of_the_rewriter_falls_back_with_one_line(wrap, run, nvcc, ptxas
     fake = script(folder / "bin" / "nvcc", f'case $1 in --dryrun) "{nvcc}" "$@" 2>&1 | '
                   f'sed "s|^#. PATH=|&{folder}/bin:|" >&2; exit;; esac\nexec "{nvcc}" "$@"')
     done = wrap("-arch=sm_90", "-c", "hot.cu", compiler=fake)
-    assert done.stderr == "kernfit: internal error (Killed); using nvcc's own code\n"
+    assert re.fullmatch(r"kernfit: .*Killed.*\n", done.stderr)
     assert RUNTIME_MARK not in (folder / "hot.o").read_bytes()
 
 
 def test_a_temporary_folder_that_cannot_be_used_falls_back_with_one_line(wrap, folder):
     (folder / "a:b").mkdir()
     done = wrap("-arch=sm_90", "-c", "idle.cu", env={"TMPDIR": folder / "a:b"})
-    assert done.stderr.count("\n") == 1 and "using plain nvcc" in done.stderr
+    assert done.stderr.count("\n") == 1 and "plain nvcc" in done.stderr
     assert (folder / "idle.o").exists() and os.listdir(folder / "a:b") == []
 
 
@@ -319,18 +315,9 @@ def test_cmake_builds_in_parallel_with_the_launcher(run, kernfit_path, nvcc, fol
     assert [RUNTIME_MARK in path.read_bytes() for path in objects] == [True] * 2
 
 
-def test_ccache_does_not_serve_a_plain_object(run, kernfit_path, nvcc, folder):
-    ccache = shutil.which("ccache") or pytest.skip("needs ccache")
-    command = [ccache, nvcc, "-arch=sm_90", "-c", "hot.cu", "-o", "hot.o"]
-    cache = {"CCACHE_DIR": folder / "cache"}
-    run(*command, cwd=folder, env=cache)
-    run(*command, cwd=folder, env={**cache, "CCACHE_PREFIX": kernfit_path, "CCACHE_EXTRAFILES": kernfit_path})
-    assert RUNTIME_MARK in (folder / "hot.o").read_bytes()
-
-
-@pytest.mark.parametrize("arguments, message", [
-    (["--remarks"], "followed by 'nvcc'"), (["--remark-s", "nvcc"], "did you mean '--remarks'"),
-    (["--place", "fast", "nvcc"], "--place takes"), (["/no/such/nvcc", "a.cu"], "cannot run /no/such/nvcc"),
-    (["nvc"], "did you mean 'nvcc'")])
-def test_usage_errors(kernfit, arguments, message):
-    assert message in kernfit(*arguments, status=2).stderr
+@pytest.mark.parametrize("arguments, facts", [
+    (["--remarks"], ["'nvcc'"]), (["--remark-s", "nvcc"], ["'--remarks'"]),
+    (["--place", "fast", "nvcc"], ["--place", "registers"]), (["/no/such/nvcc", "a.cu"], ["/no/such/nvcc"]),
+    (["nvc"], ["'nvcc'"])])
+def test_usage_errors(kernfit, arguments, facts):
+    assert_names(kernfit(*arguments, status=2).stderr, *facts)

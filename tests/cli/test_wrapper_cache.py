@@ -50,7 +50,8 @@ def test_where_ccache_poses_as_nvcc(build, ccache, kernfit_path, tmp_path):
     assert build(kernfit_path, "nvcc", **path) == (True, False)
     assert build(kernfit_path, "nvcc", **path) == (True, True)
     assert build(kernfit_path, "--remarks", "--json-out", "out.json", "nvcc", **path) == (True, False)
-    assert "moves to" in build.stderr and len(json.loads((tmp_path / "out.json").read_text())["kernels"]) == 1
+    [kernel] = json.loads((tmp_path / "out.json").read_text())["kernels"]
+    assert kernel["objects"][0]["reason"] in build.stderr
     assert build(kernfit_path, "--place", "local", "nvcc", **path) == (False, False)
     assert build(tmp_path / "bin" / "nvcc", **path) == (False, False)
 
@@ -85,6 +86,7 @@ def test_as_a_prefix_it_must_be_in_the_key(build, run, ccache, kernfit_path, tmp
     for more in [{}, {"CCACHE_EXTRAFILES": kernfit_path, "KERNFIT_PLAN": plan}]:
         assert "CCACHE_EXTRAFILES" in run(ccache, "nvcc", *COMPILE, cwd=tmp_path, env=prefix | more, status=2).stderr
     (tmp_path / "link").symlink_to(kernfit_path)
+    assert build(ccache, "nvcc") == (False, False)  # a plain object, which must not be served
     for is_hit in [False, True]:
         assert build(ccache, "nvcc", **prefix, CCACHE_EXTRAFILES="link:a.plan", KERNFIT_PLAN=plan) == (True, is_hit)
 
@@ -112,4 +114,4 @@ def test_a_cache_that_cannot_be_bypassed_is_not_taken_for_a_file_without_kernels
     (tmp_path / "a.cu").write_text(SOURCE)
     cache = script(tmp_path / "nvcc", f'[ "$1" = --dryrun ] && exec {nvcc} "$@"; touch a.o')
     done = kernfit("--remarks", "--json-out=-", cache, *COMPILE, cwd=tmp_path)
-    assert "nothing is moved" in done.stderr and json.loads(done.stdout)["passed_through"]
+    assert json.loads(done.stdout)["passed_through"] in done.stderr

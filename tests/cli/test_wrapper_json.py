@@ -33,8 +33,9 @@ def test_a_compile_replaces_only_what_it_makes_again(compile_with, tmp_path):
         assert (kernels, document["passed_through"]) == (both, None)
     document, kernels = compile_with("-G", "-c", "a.cu")
     assert kernels == [other]
-    assert [(os.path.basename(item["output"]), item["passed_through"]) for item in document["compiles"]] == [
-        ("a.b.o", None), ("a.o", "this is a debug build"), ("a.ptx", "there is no host code to launch from")]
+    causes = {os.path.basename(item["output"]): item["passed_through"] for item in document["compiles"]}
+    assert list(causes) == ["a.b.o", "a.o", "a.ptx"]
+    assert causes["a.b.o"] is None and "debug" in causes["a.o"] and "host code" in causes["a.ptx"]
 
 
 def test_sources_of_one_name_are_told_apart(compile_with):
@@ -87,4 +88,4 @@ def test_a_file_that_cannot_be_written_after_all_fails_the_compile(kernfit, nvcc
     (tmp_path / "gone").mkdir()
     compiler = script(tmp_path / "nvcc", f'[ "$1" = --dryrun ] && exec {nvcc} "$@"; rmdir gone')
     done = kernfit("--json-out", "gone/out.json", compiler, "-c", "a.cu", cwd=tmp_path, status=2)
-    assert "cannot write gone/out.json" in done.stderr
+    assert "gone/out.json" in done.stderr

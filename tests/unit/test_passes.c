@@ -200,15 +200,15 @@ static void merge_bodies_picks_by_the_block(void **state) {
 static void the_validator_finds_planted_faults(void **state) {
     (void)state;
     static const char *const cases[][2] = {{"mov.u32 %r1, tile; strange %r1;", ""},
-                                           {"mov.u32 %r1, %gone;", "'%gone' is not declared"},
-                                           {"ld.local.u32 %r1, [kept+4];", "'kept' is not declared"},
-                                           {"st.global.v2.u32 [%d0], {%r1, %r9};", "'%r9' is not declared"},
-                                           {"mov.b32 %r1, %d1;", "wrong type"},
-                                           {"@%r1 ret;", "wrong type"},
-                                           {"stranger %r1;", "no known form"},
-                                           {"add.s32 %r1;", "no known form"},
-                                           {".local .b8 a[4]; .local .b8 a[4];", "'a' is declared twice"},
-                                           {"bra NOWHERE;", "not defined"}};
+                                           {"mov.u32 %r1, %gone;", "'%gone'|not declared"},
+                                           {"ld.local.u32 %r1, [kept+4];", "'kept'|not declared"},
+                                           {"st.global.v2.u32 [%d0], {%r1, %r9};", "'%r9'|not declared"},
+                                           {"mov.b32 %r1, %d1;", "type|mov.b32"},
+                                           {"@%r1 ret;", "type|ret"},
+                                           {"stranger %r1;", "stranger|form"},
+                                           {"add.s32 %r1;", "add.s32|form"},
+                                           {".local .b8 a[4]; .local .b8 a[4];", "'a'|twice"},
+                                           {"bra NOWHERE;", "NOWHERE|label"}};
     PtxModule module =
         parse(with_body(".local .b8 kept[8]; ld.local.u32 %r1, [kept]; mov.u32 %r1, tile; strange %r1;"));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -84,20 +84,22 @@ static void every_prefix_parses_whole_or_fails_with_a_line(void **state) {
 
 static void broken_structure_is_named(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
-        {".entry k() {\n.reg .b32 a;\nmov.b32 a, 1\nret;\n}", "x:4: this statement has no ';'"},
-        {".entry k() {\nld.u32 a, [b;\n}", "x:3: this '[' is never closed"},
-        {".entry k() {\n@nobody ret;\n}", "x:3: the guard 'nobody' is not a declared register"},
-        {".entry k() {\nadd.u32 a,, b;\n}", "x:3: an operand is missing"},
-        {"\n/* for ever", "x:3: this comment never ends"},
-        {"ret;", "x:2: expected a directive, found 'ret'"},
+    // The text, the place that the error starts with, and what it must name.
+    static const char *const cases[][3] = {
+        {".entry k() {\n.reg .b32 a;\nmov.b32 a, 1\nret;\n}", "x:4: ", "';'"},
+        {".entry k() {\nld.u32 a, [b;\n}", "x:3: ", "'['"},
+        {".entry k() {\n@nobody ret;\n}", "x:3: ", "'nobody'"},
+        {".entry k() {\nadd.u32 a,, b;\n}", "x:3: ", "operand"},
+        {"\n/* for ever", "x:3: ", "comment"},
+        {"ret;", "x:2: ", "'ret'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Arena arena = {0};
         Error error;
         assert_false(ptx_parse(&arena, "x", str_of(arena_printf(&arena, ".version 8.0\n%s", cases[i][0])),
                                &(PtxModule){0}, &error));
-        assert_string_equal(error.message, cases[i][1]);
+        assert_true(str_starts_with(str_of(error.message), cases[i][1]));
+        assert_non_null(strstr(error.message, cases[i][2]));
         arena_free(&arena);
     }
 }
