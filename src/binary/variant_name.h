@@ -11,7 +11,7 @@
 
 typedef struct {
     Str original;
-    Str form; // lower-case letters and digits; optimize/choice.h writes it
+    Str form; // lower-case letters and digits; optimize/plan.h writes it
     int arch;
     uint32_t code; // the original's fingerprint, as in a plan
     uint32_t hash;

@@ -19,7 +19,7 @@ static bool check_plan(Arena *arena, Compilation *compilation, Error *error) {
     char absolute[PATH_MAX];
     compilation->plan_path = NULL;
     if (!path || !*path) return true;
-    if (!choices_read(arena, path, &(Choices){0}, error)) return false;
+    if (!plan_read(arena, path, &(Plan){0}, error)) return false;
     compilation->plan_path = realpath(path, absolute) ? arena_strdup(arena, absolute) : NULL;
     return compilation->plan_path || FAIL(error, "the plan %s must be a regular file", path);
 }

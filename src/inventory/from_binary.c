@@ -18,7 +18,7 @@ typedef struct {
     VEC(CubinTask) tasks;
     VEC(PtxTask) ptx_tasks;
     bool has_cubin;
-} Choice;
+} PlanEntry;
 
 static bool is_live(const DeviceCode *code, CodeKind kind) {
     return code->kind == kind && !code->superseded;
@@ -32,13 +32,13 @@ static bool has_cubin_of(CodeRange module, Image wanted) {
     return false;
 }
 
-static void add_ptx_task(Choice *choice, const DeviceCode *code, Image target, bool is_only_code) {
+static void add_ptx_task(PlanEntry *choice, const DeviceCode *code, Image target, bool is_only_code) {
     if (!code) return;
     if (!target.suffix) target.suffix = code->arch_suffix;
     VEC_PUSH(&choice->scratch, &choice->ptx_tasks, (PtxTask){code, target, is_only_code});
 }
 
-static void choose_ptx(Choice *choice, CodeRange module, bool chose_cubin) {
+static void choose_ptx(PlanEntry *choice, CodeRange module, bool chose_cubin) {
     const Selection *selection = &choice->inventory->options->selection;
     int gpu = selection->gpu_arch;
     if (gpu && chose_cubin) return;
@@ -56,7 +56,7 @@ static void choose_ptx(Choice *choice, CodeRange module, bool chose_cubin) {
     }
 }
 
-static void choose_lto(Choice *choice, const DeviceCode *code, bool has_other_code) {
+static void choose_lto(PlanEntry *choice, const DeviceCode *code, bool has_other_code) {
     Inventory *inventory = choice->inventory;
     if (code->superseded)
         VEC_PUSH(inventory->arena, &inventory->linked_lto, str_hash(code->stored));
@@ -66,7 +66,7 @@ static void choose_lto(Choice *choice, const DeviceCode *code, bool has_other_co
             (UnreadCode){arena_strdup(inventory->arena, code->file), 0, true, str_hash(code->stored), NULL});
 }
 
-static void choose_from_module(Choice *choice, CodeRange module) {
+static void choose_from_module(PlanEntry *choice, CodeRange module) {
     const Selection *selection = &choice->inventory->options->selection;
     const DeviceCode *cubin = NULL, *lto = NULL;
     bool has_other_code = false;
@@ -87,7 +87,7 @@ static void choose_from_module(Choice *choice, CodeRange module) {
     if (lto) choose_lto(choice, lto, has_other_code);
 }
 
-static void apply_manifest(const Choice *choice, const DeviceCode *code, Kernel *kernel) {
+static void apply_manifest(const PlanEntry *choice, const DeviceCode *code, Kernel *kernel) {
     const ManifestEntry *entry = manifest_find(choice->manifest, code->file, kernel, code->arch);
     if (!entry) return;
     kernel_take_manifest(choice->inventory->arena, kernel, &entry->objects, &entry->variants);
@@ -105,7 +105,7 @@ static void apply_log(Arena *arena, const PtxasLog *log, KernelVec *kernels) {
                 &(Diagnostic){trap->code, SEVERITY_ERROR, kernel->mangled, trap->problem, trap->fix});
 }
 
-static void collect_tasks(Choice *choice) {
+static void collect_tasks(PlanEntry *choice) {
     Inventory *inventory = choice->inventory;
     const char *stored_name = NULL, *file = NULL;
     VEC_EACH (task, &choice->tasks) {
@@ -126,7 +126,7 @@ static void collect_tasks(Choice *choice) {
     }
 }
 
-static void assemble_ptx(Choice *choice, const char *path) {
+static void assemble_ptx(PlanEntry *choice, const char *path) {
     Inventory *inventory = choice->inventory;
     Unpacker unpacker = {0};
     size_t problems = inventory->problems.count, assembled = 0;
@@ -163,7 +163,7 @@ static void assemble_ptx(Choice *choice, const char *path) {
 }
 
 bool collect_binary(Inventory *inventory, const char *path, const Mapping *file, Str log) {
-    Choice choice = {.inventory = inventory};
+    PlanEntry choice = {.inventory = inventory};
     Container container = container_read(&choice.scratch, path, file->bytes);
     mapping_release(file, file->bytes);
     choice.manifest = &container.manifest;

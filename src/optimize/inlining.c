@@ -164,7 +164,7 @@ static int64_t free_bytes(const Frame *frame) {
 }
 
 // Whether a plan's list fits only the kernel's own objects. After inlining it would place others.
-static bool is_planned_without(const Choice *entry, const Frame *own, const Frame *inlined) {
+static bool is_planned_without(const PlanEntry *entry, const Frame *own, const Frame *inlined) {
     if (!entry || !entry->arrays.count || entry->arrays.count != own->objects.count ||
         entry->arrays.count == inlined->objects.count)
         return false;

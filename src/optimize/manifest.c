@@ -156,8 +156,8 @@ static void add_not_inlined(const Subject *subject, json_t *callees) {
 
 static void set_plan_entry(Arena *arena, json_t *entry, const KernelVariants *kernel,
                            const Variant *variant) {
-    Choice choice = variant_as_choice(arena, kernel, variant);
-    json_set_text(entry, "plan_entry", choice_text(arena, &choice));
+    PlanEntry choice = variant_plan_entry(arena, kernel, variant);
+    json_set_text(entry, "plan_entry", plan_entry_text(arena, &choice));
 }
 
 // The text is for people. The rest is what the runtime checks, with each value's bits as a signed number.

@@ -22,10 +22,10 @@ static void note_ignored(Arena *arena, const Kernel *kernel, const char *problem
          problem);
 }
 
-static bool entry_applies(Arena *arena, const Choice *choice, const Kernel *kernel,
+static bool entry_applies(Arena *arena, const PlanEntry *choice, const Kernel *kernel,
                           const PtxFunction *function) {
     const char *problem = NULL;
-    if (choice->code != choice_fingerprint(function)) problem = "was measured before the kernel changed";
+    if (choice->code != plan_fingerprint(function)) problem = "was measured before the kernel changed";
     if (function->max_threads && choice->block > function->max_threads)
         problem = arena_printf(arena, "is for blocks of %d threads, which its bounds no longer allow",
                                choice->block);
@@ -34,28 +34,28 @@ static bool entry_applies(Arena *arena, const Choice *choice, const Kernel *kern
 }
 
 typedef struct {
-    const Choice *plain; // or NULL
-    VEC(const Choice *) specialised;
+    const PlanEntry *plain; // or NULL
+    VEC(const PlanEntry *) specialised;
 } Entries;
 
-static Entries matching_entries(Arena *arena, const Choices *choices, const Kernel *kernel,
+static Entries matching_entries(Arena *arena, const Plan *plan, const Kernel *kernel,
                                 const PtxFunction *function) {
     Entries entries = {0};
     bool has_any = false;
     int other_arch = 0;
-    VEC_EACH (choice, choices) {
+    VEC_EACH (choice, plan) {
         if (strcmp(choice->mangled, kernel->mangled) != 0) continue;
         if (choice->arch != kernel->arch) other_arch = choice->arch;
         has_any |= choice->arch == kernel->arch;
         if (choice->arch != kernel->arch || !entry_applies(arena, choice, kernel, function)) continue;
-        if (choice_is_specialised(choice))
+        if (plan_entry_is_specialised(choice))
             VEC_PUSH(arena, &entries.specialised, choice);
         else
             entries.plain = choice;
     }
     if (!has_any && other_arch)
         note_ignored(arena, kernel, arena_printf(arena, "is for sm_%d, not sm_%d", other_arch, kernel->arch));
-    else if (!has_any && choices_find_by_plain_name(choices, demangle(arena, kernel->mangled)))
+    else if (!has_any && plan_find_by_plain_name(plan, demangle(arena, kernel->mangled)))
         note_ignored(arena, kernel,
                      arena_printf(arena, "has its plain name in place of its symbol, %s", kernel->mangled));
     return entries;
@@ -65,7 +65,7 @@ static Entries matching_entries(Arena *arena, const Choices *choices, const Kern
 static const char *name_variant(Arena *arena, const Optimized *optimized, const KernelVariants *kernel,
                                 const Variant *variant, const Clone *clone) {
     const PtxFunction *original = kernel->original;
-    Choice choice = variant_as_choice(arena, kernel, variant);
+    PlanEntry choice = variant_plan_entry(arena, kernel, variant);
     Str machine_code =
         optimized->before ? cubin_function_code(&optimized->before->sections, choice.mangled) : (Str){0};
     Str parts[] = {clone_kernel(original).text, machine_code, clone->globals, clone->text};
@@ -73,8 +73,9 @@ static const char *name_variant(Arena *arena, const Optimized *optimized, const 
     for (size_t i = 0; i < COUNT_OF(parts); i++) hash = hash * 31 + str_hash(parts[i]);
     if (variant->recipe.constants)
         hash = hash * 31 + str_hash(str_of(constants_text(arena, variant->recipe.constants)));
-    return variant_name_write(arena, &(VariantName){original->name, choice_form(arena, &choice), choice.arch,
-                                                    choice.code, (uint32_t)(hash ^ hash >> 32U)});
+    return variant_name_write(arena,
+                              &(VariantName){original->name, plan_entry_form(arena, &choice), choice.arch,
+                                             choice.code, (uint32_t)(hash ^ hash >> 32U)});
 }
 
 static void build_variant(Arena *arena, const Optimized *optimized, const KernelVariants *kernel,
@@ -213,8 +214,8 @@ static void start(Arena *arena, const KernelVec *originals, Optimized *result) {
         *analysis = (Analysis){.module = module, .function = function};
         KernelVariants kernel = {.original = function,
                                  .legality = {.analysis = analysis, .before = kernels[index]}};
-        Entries entries = result->options.choices
-                              ? matching_entries(arena, result->options.choices, kernels[index], function)
+        Entries entries = result->options.plan
+                              ? matching_entries(arena, result->options.plan, kernels[index], function)
                               : (Entries){0};
         kernel.entry = entries.plain;
         if (kernels[index]->frame_bytes > 0 || kernels[index]->stack_bytes > 0 || kernel.entry ||

@@ -61,12 +61,12 @@ static bool constants_fit(const Constants *constants, const PtxFunction *kernel,
     return fits;
 }
 
-bool plan_fits_module(const Choices *choices, const PtxModule *module, int arch, Error *error) {
-    VEC_EACH (choice, choices) {
+bool plan_fits_module(const Plan *plan, const PtxModule *module, int arch, Error *error) {
+    VEC_EACH (choice, plan) {
         int index = map_get(&module->function_index, str_of(choice->mangled));
-        if (!choice_is_specialised(choice) || choice->arch != arch || index == NONE) continue;
+        if (!plan_entry_is_specialised(choice) || choice->arch != arch || index == NONE) continue;
         const PtxFunction *kernel = &module->functions.items[index];
-        if (choice->code != choice_fingerprint(kernel) || constants_fit(&choice->constants, kernel, error))
+        if (choice->code != plan_fingerprint(kernel) || constants_fit(&choice->constants, kernel, error))
             continue;
         Arena scratch = {0};
         error_set(error, "%s:%d: for %.300s, %s", choice->path, choice->line,

@@ -206,8 +206,8 @@ static bool is_only_math_scratch(const Analysis *analysis, int object) {
 
 // Only if the selector is forced.
 static Placement forced_placement(const Selector *selector, int object) {
-    const Choice *entry = selector->kernel->entry;
-    return entry ? choice_placement(entry, object) : selector->options->forced;
+    const PlanEntry *entry = selector->kernel->entry;
+    return entry ? plan_entry_placement(entry, object) : selector->options->forced;
 }
 
 static Reason against_any_move(const Selector *selector, int object) {
@@ -481,7 +481,7 @@ static Reason apply_spilling(const Selector *selector, Recipe *recipe) {
 
 void select_variants(Arena *arena, const OptimizeOptions *options, KernelVariants *kernel) {
     const Analysis *analysis = kernel->legality.analysis;
-    const Choice *entry = kernel->entry;
+    const PlanEntry *entry = kernel->entry;
     size_t count = analysis->frame.objects.count;
     kernel->variants.count = 0;
     kernel->cap_declined = kernel->spilling_declined = reason_of(REASON_NONE);

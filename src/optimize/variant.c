@@ -33,14 +33,14 @@ bool variant_is_portable(const KernelVariants *kernel, const Variant *variant) {
            !variant->recipe.spills_to_shared;
 }
 
-Choice variant_as_choice(Arena *arena, const KernelVariants *kernel, const Variant *variant) {
+PlanEntry variant_plan_entry(Arena *arena, const KernelVariants *kernel, const Variant *variant) {
     const Recipe *recipe = variant ? &variant->recipe : &(Recipe){0};
-    Choice choice = {.mangled = kernel->legality.before->mangled,
-                     .arch = kernel->legality.before->arch,
-                     .code = choice_fingerprint(kernel->original),
-                     .carveout = -1,
-                     .registers = recipe->register_cap,
-                     .spills_to_shared = recipe->spills_to_shared};
+    PlanEntry choice = {.mangled = kernel->legality.before->mangled,
+                        .arch = kernel->legality.before->arch,
+                        .code = plan_fingerprint(kernel->original),
+                        .carveout = -1,
+                        .registers = recipe->register_cap,
+                        .spills_to_shared = recipe->spills_to_shared};
     if (recipe->constants) choice.constants = *recipe->constants;
     int count = recipe_moves_anything(recipe) ? recipe->object_count : 0;
     for (int object = 0; object < count; object++)

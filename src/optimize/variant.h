@@ -1,7 +1,7 @@
 // A kernel's variants: what each is to do, what is expected of it, and what became of it.
 #pragma once
-#include "optimize/choice.h"
 #include "optimize/legality.h"
+#include "optimize/plan.h"
 
 // What the user asked for.
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     bool is_forced;        // skip the cost model: what can go to `forced` does, and the rest stays
     bool skips_covered;    // build no variant whose objects another moves whole: for `why`, which runs none
     Placement forced;
-    const Choices *choices; // a plan file, or NULL
+    const Plan *plan; // a plan file, or NULL
 } OptimizeOptions;
 
 // What the code suggests. VariantRecord says what the runtime makes of it.
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     const PtxFunction *original; // in the module as it was read
     Legality legality;           // of the kernel as it was prepared
-    const Choice *entry;         // of the plan, or NULL
+    const PlanEntry *entry;      // of the plan, or NULL
     int entry_number;            // among the kernel's entries with constants, from 1
     bool is_inlined;
     VEC(KeptCallee) not_inlined; // those that hold or receive an array
@@ -66,7 +66,7 @@ typedef struct {
 } KernelVariants;
 
 static inline bool kernel_is_specialised(const KernelVariants *kernel) {
-    return kernel->entry && choice_is_specialised(kernel->entry);
+    return kernel->entry && plan_entry_is_specialised(kernel->entry);
 }
 
 // The largest block that the variant must be able to take.
@@ -81,4 +81,4 @@ const Variant *variant_first(const KernelVariants *kernel);
 bool variant_is_portable(const KernelVariants *kernel, const Variant *variant);
 
 // The entry of a plan that would ask for this variant, or for none if it is NULL.
-Choice variant_as_choice(Arena *arena, const KernelVariants *kernel, const Variant *variant);
+PlanEntry variant_plan_entry(Arena *arena, const KernelVariants *kernel, const Variant *variant);

@@ -82,9 +82,9 @@ static void only_integers_are_candidates(void **state) {
 }
 
 // False, with an error, if the fields do not parse.
-static bool entry_with(const char *fields, Choice *choice, Error *error) {
-    return choice_parse(&arena, str_of(arena_printf(&arena, "kernel k arch=sm_80 code=00000000 %s", fields)),
-                        choice, error);
+static bool entry_with(const char *fields, PlanEntry *choice, Error *error) {
+    return plan_entry_parse(
+        &arena, str_of(arena_printf(&arena, "kernel k arch=sm_80 code=00000000 %s", fields)), choice, error);
 }
 
 static void fields_are_read_and_printed(void **state) {
@@ -113,9 +113,10 @@ static void fields_are_read_and_printed(void **state) {
         {"block=64 blockdim=8x4", "blockdim has 32 threads, and block says 64"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Choice choice;
+        PlanEntry choice;
         Error error;
-        assert_has(entry_with(cases[i][0], &choice, &error) ? choice_text(&arena, &choice) : error.message,
+        assert_has(entry_with(cases[i][0], &choice, &error) ? plan_entry_text(&arena, &choice)
+                                                            : error.message,
                    cases[i][1]);
     }
 }
@@ -137,15 +138,15 @@ static void a_field_that_does_not_fit_names_its_line(void **state) {
         {"blockdim=65", "plan:7: for k, blockdim has 65 threads, and its bounds allow 64"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Choice choice;
+        PlanEntry choice;
         Error error = {""};
         assert_true(entry_with(cases[i][0], &choice, &error));
         choice.path = "plan";
         choice.line = 7;
         // An entry for other code is only ignored.
-        assert_true(plan_fits_module(&(Choices){&choice, 1, 1}, module, 80, &error));
-        choice.code = choice_fingerprint(module->functions.items);
-        assert_int_equal(plan_fits_module(&(Choices){&choice, 1, 1}, module, 80, &error), !*cases[i][1]);
+        assert_true(plan_fits_module(&(Plan){&choice, 1, 1}, module, 80, &error));
+        choice.code = plan_fingerprint(module->functions.items);
+        assert_int_equal(plan_fits_module(&(Plan){&choice, 1, 1}, module, 80, &error), !*cases[i][1]);
         assert_string_equal(error.message, cases[i][1]);
     }
 }
@@ -153,7 +154,7 @@ static void a_field_that_does_not_fit_names_its_line(void **state) {
 // The specialised kernel, or the name of the reason why there is none.
 static const char *specialised_with(const char *bounds, const char *fields, const char *body) {
     const PtxModule *module = parse(bounds, body);
-    Choice entry;
+    PlanEntry entry;
     assert_true(entry_with(fields, &entry, &(Error){0}));
     Analysis analysis;
     ptx_analyse(&arena, module, module->functions.items, &analysis);

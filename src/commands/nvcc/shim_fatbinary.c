@@ -65,7 +65,7 @@ static bool improve_lone_ptx(Shim *shim, const void *argument, Error *error) {
     const Image *image = packing->lone_ptx;
     Str text;
     if (!file_read(shim->arena, image->path, &text, error)) return false;
-    if (!str_contains(text, ".local") && !shim->workspace.wants_decisions && !shim->workspace.options.choices)
+    if (!str_contains(text, ".local") && !shim->workspace.wants_decisions && !shim->workspace.options.plan)
         return true;
     Ptxas ptxas = {.path = "ptxas"};
     VEC_PUSH(shim->arena, &ptxas.flags, arena_printf(shim->arena, "-arch=sm_%.*s", STR_ARG(image->arch)));

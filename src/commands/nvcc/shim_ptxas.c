@@ -77,7 +77,7 @@ bool shim_improve(Shim *shim, const Ptxas *ptxas, const char *ptx_path, const ch
     // Saved at once, so that after a failure below the fatbinary shim does not try the same again.
     if (!workspace_save_outcome(arena, workspace, cubin_path, &outcome, error)) return false;
     bool lacks_spills = false;
-    if (!has_frame(&before, &lacks_spills) && !workspace->wants_decisions && !workspace->options.choices)
+    if (!has_frame(&before, &lacks_spills) && !workspace->wants_decisions && !workspace->options.plan)
         return true;
 
     const char *stem = workspace_stem(arena, workspace, cubin_path);
@@ -87,8 +87,7 @@ bool shim_improve(Shim *shim, const Ptxas *ptxas, const char *ptx_path, const ch
     if (!file_read(arena, ptx_path, &text, error) ||
         !ptx_parse(arena, path_name(ptx_path), text, &module, error))
         return false;
-    if (workspace->options.choices &&
-        !plan_fits_module(workspace->options.choices, &module, before.arch, error))
+    if (workspace->options.plan && !plan_fits_module(workspace->options.plan, &module, before.arch, error))
         return workspace_save_refusal(arena, workspace, error->message, error);
     if (lacks_spills && str_contains(text, ".local") &&
         !ptxas_assemble(arena, ptxas, ptx_path, arena_printf(arena, "%s.cubin", stem), &before, error))

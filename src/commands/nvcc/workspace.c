@@ -63,9 +63,9 @@ bool workspace_open(Arena *arena, Workspace *workspace, Error *error) {
     workspace->options.is_forced = placement_parse(settings[1], &workspace->options.forced);
     workspace->wants_decisions = *settings[2];
     if (!*settings[3]) return true;
-    Choices *choices = ARENA_NEW(arena, Choices);
-    workspace->options.choices = choices;
-    return choices_read(arena, settings[3], choices, error);
+    Plan *plan = ARENA_NEW(arena, Plan);
+    workspace->options.plan = plan;
+    return plan_read(arena, settings[3], plan, error);
 }
 
 void workspace_remove(const Workspace *workspace) {

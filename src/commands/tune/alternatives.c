@@ -4,9 +4,9 @@ enum { MOST_ARRAYS_VARIED = 6, MOST_SETS = 3 };
 // Shares of a contest's time.
 static const double NEARLY_ALL = 0.9, LARGE_SHARE = 0.3, LEAST_REST = 0.05;
 
-static Choice blank(const Built *kernel) {
-    const Choice *built = &kernel->choice;
-    return (Choice){.mangled = built->mangled, .arch = built->arch, .code = built->code, .carveout = -1};
+static PlanEntry blank(const Built *kernel) {
+    const PlanEntry *built = &kernel->choice;
+    return (PlanEntry){.mangled = built->mangled, .arch = built->arch, .code = built->code, .carveout = -1};
 }
 
 static bool is_usable(const Contest *contest, const Built *kernel, const Constants *constants) {
@@ -29,9 +29,9 @@ static void split_launches(Arena *arena, Contest *contest, const Built *kernel, 
 }
 
 // More values gain more on the launches that have them, and fewer serve more launches. Only a trial can tell.
-Choices specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries) {
-    Choices choices = {0};
-    Choice choice = blank(kernel);
+Plan specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries) {
+    Plan choices = {0};
+    PlanEntry choice = blank(kernel);
     choice.constants = values_that_stay(arena, &contest->launches, &contest->watched, NEARLY_ALL);
     if (is_usable(contest, kernel, &choice.constants)) VEC_PUSH(arena, &choices, choice);
     split_launches(arena, contest, kernel, most_entries < MOST_SETS ? (size_t)most_entries : MOST_SETS);
@@ -43,18 +43,18 @@ Choices specialised_alternatives(Arena *arena, Contest *contest, const Built *ke
     return choices;
 }
 
-static void add_placements(Arena *arena, const Built *kernel, Choices *choices) {
+static void add_placements(Arena *arena, const Built *kernel, Plan *choices) {
     static const Placement for_all[] = {PLACE_SHARED, PLACE_PREFIX};
     for (size_t i = 0; kernel->objects && i < COUNT_OF(for_all); i++) {
-        Choice all = blank(kernel);
+        PlanEntry all = blank(kernel);
         VEC_PUSH(arena, &all.arrays, for_all[i]);
         VEC_PUSH(arena, choices, all);
     }
     for (int varied = 0; kernel->objects > 1 && varied < kernel->objects && varied < MOST_ARRAYS_VARIED;
          varied++) {
-        Choice one = blank(kernel);
+        PlanEntry one = blank(kernel);
         for (int object = 0; object < kernel->objects; object++) {
-            Placement placement = choice_placement(&kernel->choice, object);
+            Placement placement = plan_entry_placement(&kernel->choice, object);
             if (object == varied) placement = placement == PLACE_LOCAL ? PLACE_SHARED : PLACE_LOCAL;
             VEC_PUSH(arena, &one.arrays, placement);
         }
@@ -62,9 +62,8 @@ static void add_placements(Arena *arena, const Built *kernel, Choices *choices) 
     }
 }
 
-static void add_cap(Arena *arena, const Built *kernel, int registers, bool spills_to_shared,
-                    Choices *choices) {
-    Choice capped = blank(kernel);
+static void add_cap(Arena *arena, const Built *kernel, int registers, bool spills_to_shared, Plan *choices) {
+    PlanEntry capped = blank(kernel);
     capped.registers = registers;
     capped.spills_to_shared = spills_to_shared;
     VEC_PUSH(arena, choices, capped);
@@ -78,8 +77,8 @@ static int next_lower_cap(int registers) {
     return 0;
 }
 
-Choices general_alternatives(Arena *arena, const Built *kernel) {
-    Choices choices = {0};
+Plan general_alternatives(Arena *arena, const Built *kernel) {
+    Plan choices = {0};
     add_placements(arena, kernel, &choices);
     // The planner lowers a cap to what the kernel's largest block allows.
     if ((kernel->spills || kernel->objects) && kernel->registers < 255)

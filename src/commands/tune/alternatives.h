@@ -3,5 +3,5 @@
 #include "commands/tune/tuner.h"
 
 // Those with constants, which may take `most_entries` of a plan. Sets the contest's `sets`.
-Choices specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries);
-Choices general_alternatives(Arena *arena, const Built *kernel);
+Plan specialised_alternatives(Arena *arena, Contest *contest, const Built *kernel, int most_entries);
+Plan general_alternatives(Arena *arena, const Built *kernel);

@@ -22,17 +22,17 @@ static void add_arguments(Arena *arena, const json_t *arguments, Built *built) {
     }
 }
 
-static bool read_entry(Arena *arena, const json_t *object, Choice *choice) {
+static bool read_entry(Arena *arena, const json_t *object, PlanEntry *choice) {
     const char *entry = json_string_value(json_object_get(object, "plan_entry"));
-    return entry && choice_parse(arena, str_of(entry), choice, &(Error){0});
+    return entry && plan_entry_parse(arena, str_of(entry), choice, &(Error){0});
 }
 
 static void add_specialised(Arena *arena, const json_t *variants, Built *built) {
     json_t *item = NULL;
     size_t index = 0;
-    Choice choice;
+    PlanEntry choice;
     json_array_foreach (variants, index, item)
-        if (read_entry(arena, item, &choice) && choice_is_specialised(&choice))
+        if (read_entry(arena, item, &choice) && plan_entry_is_specialised(&choice))
             VEC_PUSH(arena, &built->specialised, choice);
 }
 

@@ -4,43 +4,43 @@
 static const double LEAST_GAIN = 1.02, LEAST_GAIN_OF_ONE_RUN = 1.25;
 enum { LEAST_RUNS = 2, MOST_RUNS = 5 };
 
-bool choice_is_original(const Choice *choice) {
-    return !choice_moves_arrays(choice) && !choice->registers && !choice->spills_to_shared &&
-           !choice_is_specialised(choice);
+bool choice_is_original(const PlanEntry *choice) {
+    return !plan_entry_moves_arrays(choice) && !choice->registers && !choice->spills_to_shared &&
+           !plan_entry_is_specialised(choice);
 }
 
-bool choices_are_alike(const Choice *a, const Choice *b) {
+bool choices_are_alike(const PlanEntry *a, const PlanEntry *b) {
     for (size_t i = 0; i < a->arrays.count || i < b->arrays.count; i++)
-        if (choice_placement(a, (int)i) != choice_placement(b, (int)i)) return false;
+        if (plan_entry_placement(a, (int)i) != plan_entry_placement(b, (int)i)) return false;
     return a->arch == b->arch && a->code == b->code && a->carveout == b->carveout &&
            a->registers == b->registers && a->spills_to_shared == b->spills_to_shared &&
            constants_equal(&a->constants, &b->constants);
 }
 
-Contest contest_start(Arena *arena, const Choice *any_choice, int threads) {
+Contest contest_start(Arena *arena, const PlanEntry *any_choice, int threads) {
     Contest contest = {.mangled = any_choice->mangled, .threads = threads};
-    Choice original = {
+    PlanEntry original = {
         .mangled = any_choice->mangled, .arch = any_choice->arch, .code = any_choice->code, .carveout = -1};
     VEC_PUSH(arena, &original.arrays, PLACE_LOCAL);
     VEC_PUSH(arena, &contest.candidates, (Candidate){.choice = original});
     return contest;
 }
 
-Candidate *contest_find(const Contest *contest, const Choice *choice) {
+Candidate *contest_find(const Contest *contest, const PlanEntry *choice) {
     if (choice_is_original(choice)) return contest->candidates.items;
     VEC_EACH (candidate, &contest->candidates)
         if (choices_are_alike(&candidate->choice, choice)) return candidate;
     return NULL;
 }
 
-static Candidate *find_or_add(Arena *arena, Contest *contest, const Choice *choice) {
+static Candidate *find_or_add(Arena *arena, Contest *contest, const PlanEntry *choice) {
     Candidate *candidate = contest_find(contest, choice);
     if (candidate) return candidate;
     VEC_PUSH(arena, &contest->candidates, (Candidate){.choice = *choice});
     return &contest->candidates.items[contest->candidates.count - 1];
 }
 
-void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, double time) {
+void contest_add_time(Arena *arena, Contest *contest, const PlanEntry *choice, double time) {
     Candidate *candidate = find_or_add(arena, contest, choice);
     if (candidate->is_rejected) return;
     // Kept in order.
@@ -51,17 +51,17 @@ void contest_add_time(Arena *arena, Contest *contest, const Choice *choice, doub
     }
 }
 
-void contest_reject(Arena *arena, Contest *contest, const Choice *choice) {
+void contest_reject(Arena *arena, Contest *contest, const PlanEntry *choice) {
     if (!choice_is_original(choice))
         *find_or_add(arena, contest, choice) = (Candidate){.choice = *choice, .is_rejected = true};
 }
 
-Choices contest_entries(Arena *arena, const Contest *contest, const Choice *choice) {
-    Choices entries = {0};
-    Choice entry = *choice;
+Plan contest_entries(Arena *arena, const Contest *contest, const PlanEntry *choice) {
+    Plan entries = {0};
+    PlanEntry entry = *choice;
     entry.block = contest->threads;
     // A trial of constants leaves the rest to the wrapper, and only the same entry is sure to build the same.
-    if (choice_is_specialised(choice)) {
+    if (plan_entry_is_specialised(choice)) {
         entry.arrays.count = 0;
         entry.registers = 0;
         entry.spills_to_shared = false;
@@ -94,7 +94,7 @@ static bool stands_clear(const Candidate *candidate, const Candidate *original) 
 static const Candidate *faster_than(const Contest *contest, const Candidate *best, bool is_specialised,
                                     bool must_stand_clear) {
     VEC_EACH (candidate, &contest->candidates)
-        if (candidate->times.count && choice_is_specialised(&candidate->choice) == is_specialised &&
+        if (candidate->times.count && plan_entry_is_specialised(&candidate->choice) == is_specialised &&
             candidate_median(candidate) * LEAST_GAIN < candidate_median(best) &&
             (!must_stand_clear || stands_clear(candidate, contest->candidates.items)))
             best = candidate;
@@ -108,7 +108,7 @@ static const Candidate *fastest(const Contest *contest, bool must_stand_clear) {
 
 const Candidate *contest_open_question(const Contest *contest) {
     const Candidate *original = contest->candidates.items, *best = fastest(contest, false);
-    if (contest->is_secondary && !choice_is_specialised(&best->choice)) return NULL;
+    if (contest->is_secondary && !plan_entry_is_specialised(&best->choice)) return NULL;
     size_t runs = best->times.count < original->times.count ? best->times.count : original->times.count;
     return best != original && (runs < LEAST_RUNS || (runs < MOST_RUNS && !stands_clear(best, original)))
                ? best

@@ -10,7 +10,7 @@ static const double LEAST_SHARE = 0.01;
 static const int carveouts[] = {100, 71, 57, 43, 28};
 static const Setting originals = {.variant = 0, .carveout = -1};
 
-static bool uses_slab(const Choice *choice) {
+static bool uses_slab(const PlanEntry *choice) {
     VEC_EACH (placement, &choice->arrays)
         if (placement_uses_slab(*placement)) return true;
     return false;
@@ -23,7 +23,7 @@ static const Built *built_kernel(const Tuner *tuner, const char *mangled) {
 }
 
 // What the variant with this number was last seen to be, or NULL.
-static const Choice *numbered(const Contest *contest, int variant) {
+static const PlanEntry *numbered(const Contest *contest, int variant) {
     return contest->variants[variant - 1].mangled ? &contest->variants[variant - 1] : NULL;
 }
 
@@ -75,15 +75,15 @@ static void reject(Tuner *tuner, const char *what, const Error *error) {
 // One kernel's part in a run. Launches that its variant cannot take run the original, and count too.
 typedef struct {
     double time;
-    const Choice *variant; // the one that took most of the time; NULL if only the original ran
-    bool is_specialised;   // any of the variants that ran
+    const PlanEntry *variant; // the one that took most of the time; NULL if only the original ran
+    bool is_specialised;      // any of the variants that ran
 } Outcome;
 
 // Also tells the original its architecture and code, which only a variant's name holds, and keeps the values.
 static Outcome read_outcome(Arena *arena, Contest *contest, const Timings *timings) {
     Outcome outcome = {0};
     double longest = 0;
-    Choice *original = &contest->candidates.items[0].choice;
+    PlanEntry *original = &contest->candidates.items[0].choice;
     VEC_EACH (timing, timings) {
         if (strcmp(timing->choice.mangled, contest->mangled) != 0) continue;
         if (timing->is_variant && !original->arch) {
@@ -104,19 +104,19 @@ static Outcome read_outcome(Arena *arena, Contest *contest, const Timings *timin
 // A run that goes wrong cannot be pinned on one kernel, so it rules out the choice of each.
 static void record(Tuner *tuner, Contest *contest, Setting setting, const Timings *timings, bool went_well) {
     Outcome outcome = read_outcome(tuner->arena, contest, timings);
-    const Choice *variant = outcome.variant;
+    const PlanEntry *variant = outcome.variant;
     // A variant's name does not hold its constants. They are known only if the last build asked for them.
     if (outcome.is_specialised || (setting.variant && tuner->has_constants)) {
         variant = numbered(contest, 1);
-        if (!variant || !choice_is_specialised(variant) || (went_well && !outcome.is_specialised)) return;
+        if (!variant || !plan_entry_is_specialised(variant) || (went_well && !outcome.is_specialised)) return;
     }
     if (setting.variant && setting.carveout < 0 && (variant || went_well))
-        contest->variants[setting.variant - 1] = variant ? *variant : (Choice){0};
+        contest->variants[setting.variant - 1] = variant ? *variant : (PlanEntry){0};
     // A program that dies may leave no timings.
     if (setting.variant && !variant && !went_well) variant = numbered(contest, setting.variant);
     // A carve-out is a choice only for a variant with a slab.
     if (variant && setting.carveout >= 0 && !uses_slab(variant)) return;
-    Choice choice = variant ? *variant : contest->candidates.items[0].choice;
+    PlanEntry choice = variant ? *variant : contest->candidates.items[0].choice;
     if (variant) choice.carveout = setting.carveout;
     if (!went_well)
         contest_reject(tuner->arena, contest, &choice);
@@ -154,7 +154,7 @@ static bool try_setting(Tuner *tuner, Setting setting) {
 }
 
 // The lowest number that runs this choice in the program as it is built, or 0.
-static int number_of(const Contest *contest, Choice choice) {
+static int number_of(const Contest *contest, PlanEntry choice) {
     choice.carveout = -1;
     for (int variant = 1; variant <= MOST_VARIANTS; variant++)
         if (numbered(contest, variant) && choices_are_alike(numbered(contest, variant), &choice))
@@ -186,7 +186,7 @@ static void repeat_until_clear(Tuner *tuner, int most_runs) {
 
 // 0 unless the variant with this number has a slab and was timed.
 static double time_with_slab(const Contest *contest, int variant) {
-    const Choice *choice = numbered(contest, variant);
+    const PlanEntry *choice = numbered(contest, variant);
     const Candidate *candidate = choice && uses_slab(choice) ? contest_find(contest, choice) : NULL;
     return candidate ? candidate_median(candidate) : 0;
 }
@@ -272,28 +272,28 @@ bool search_without_building(Tuner *tuner, Error *error) {
     return explore_program(tuner, error);
 }
 
-static bool build_with(Tuner *tuner, const Choices *choices, Error *error) {
+static bool build_with(Tuner *tuner, const Plan *choices, Error *error) {
     const char *path = arena_printf(tuner->arena, "%s/trial.plan", tuner->folder);
     note("build %d", tuner->builds + 1);
-    return choices_write(tuner->arena, path, choices, error) && tuner_build(tuner, path, true, error);
+    return plan_write(tuner->arena, path, choices, error) && tuner_build(tuner, path, true, error);
 }
 
 // What the build made of the choice that it was asked for, or NULL. The wrapper may have declined part of it.
-static const Choice *built_choice(const Tuner *tuner, const Contest *contest, const Choice *asked) {
+static const PlanEntry *built_choice(const Tuner *tuner, const Contest *contest, const PlanEntry *asked) {
     const Built *built = built_kernel(tuner, contest->mangled);
     if (!built) return NULL;
-    if (!choice_is_specialised(asked)) return choice_is_original(&built->choice) ? NULL : &built->choice;
+    if (!plan_entry_is_specialised(asked)) return choice_is_original(&built->choice) ? NULL : &built->choice;
     VEC_EACH (choice, &built->specialised)
         if (constants_equal(&choice->constants, &asked->constants)) return choice;
     return NULL;
 }
 
 // A trial plan gives each contest at most one variant.
-static void explore_trial_build(Tuner *tuner, const Choices *lists, size_t round) {
+static void explore_trial_build(Tuner *tuner, const Plan *lists, size_t round) {
     bool is_new = false;
     for (size_t i = 0; i < tuner->contests.count; i++) {
         Contest *contest = &tuner->contests.items[i];
-        const Choice *built =
+        const PlanEntry *built =
             round < lists[i].count ? built_choice(tuner, contest, &lists[i].items[round]) : NULL;
         memset(contest->variants, 0, sizeof contest->variants);
         if (!built) continue;
@@ -314,9 +314,9 @@ static int count_block_sizes(const Tuner *tuner, const Contest *contest) {
 }
 
 // For each contest, the choices to build that have not been tried.
-static Choices *list_trials(Tuner *tuner, bool with_constants) {
+static Plan *list_trials(Tuner *tuner, bool with_constants) {
     Arena *arena = tuner->arena;
-    Choices *lists = ARENA_ARRAY(arena, Choices, tuner->contests.count);
+    Plan *lists = ARENA_ARRAY(arena, Plan, tuner->contests.count);
     double total = 0;
     VEC_EACH (contest, &tuner->contests) total += candidate_median(contest->candidates.items);
     for (size_t i = 0; i < tuner->contests.count; i++) {
@@ -327,7 +327,7 @@ static Choices *list_trials(Tuner *tuner, bool with_constants) {
             int most_entries = MOST_SPECIALISED_ENTRIES / count_block_sizes(tuner, contest);
             lists[i] = specialised_alternatives(arena, contest, built, most_entries);
         } else if (!contest->is_secondary) {
-            Choices alternatives = general_alternatives(arena, built);
+            Plan alternatives = general_alternatives(arena, built);
             VEC_EACH (choice, &alternatives)
                 if (!contest_find(contest, choice)) VEC_PUSH(arena, &lists[i], *choice);
         }
@@ -337,25 +337,25 @@ static Choices *list_trials(Tuner *tuner, bool with_constants) {
 
 // `choice` may be NULL. Launches that constants miss run the best so far, as they would under the finished
 // plan.
-static void add_trial(const Tuner *tuner, const Contest *contest, const Choice *choice, Choices *plan) {
+static void add_trial(const Tuner *tuner, const Contest *contest, const PlanEntry *choice, Plan *plan) {
     Arena *arena = tuner->arena;
-    const Choice *general = tuner->has_constants ? &contest_general_winner(contest)->choice
-                            : choice             ? choice
-                                                 : &contest->candidates.items[0].choice;
+    const PlanEntry *general = tuner->has_constants ? &contest_general_winner(contest)->choice
+                               : choice             ? choice
+                                                    : &contest->candidates.items[0].choice;
     if (!contest->is_secondary) VEC_PUSH(arena, plan, *general);
     if (!choice || !tuner->has_constants) return;
-    Choices entries = contest_entries(arena, contest, choice);
+    Plan entries = contest_entries(arena, contest, choice);
     VEC_EACH (entry, &entries) VEC_PUSH(arena, plan, *entry);
 }
 
-static void build_in_rounds(Tuner *tuner, const Choices *lists, bool with_constants) {
+static void build_in_rounds(Tuner *tuner, const Plan *lists, bool with_constants) {
     tuner->has_constants = with_constants;
     for (size_t round = 0; !tuner_must_stop(tuner); round++) {
-        Choices trial = {0};
+        Plan trial = {0};
         Error error;
         bool has_variant = false;
         for (size_t i = 0; i < tuner->contests.count; i++) {
-            const Choice *choice = round < lists[i].count ? &lists[i].items[round] : NULL;
+            const PlanEntry *choice = round < lists[i].count ? &lists[i].items[round] : NULL;
             has_variant |= choice != NULL;
             add_trial(tuner, &tuner->contests.items[i], choice, &trial);
         }
@@ -373,11 +373,11 @@ static bool is_decided(const Contest *contest) {
 }
 
 bool search_with_building(Tuner *tuner, Error *error) {
-    if (!build_with(tuner, &(Choices){0}, error) || !tuner_watch_arguments(tuner, error) ||
+    if (!build_with(tuner, &(Plan){0}, error) || !tuner_watch_arguments(tuner, error) ||
         !explore_program(tuner, error))
         return false;
     // Both lists come from the first build. Constants gain most often, so they go before the budget can end.
-    Choices *specialised = list_trials(tuner, true), *general = list_trials(tuner, false);
+    Plan *specialised = list_trials(tuner, true), *general = list_trials(tuner, false);
     build_in_rounds(tuner, specialised, true);
     for (size_t i = 0; i < tuner->contests.count; i++)
         if (is_decided(&tuner->contests.items[i])) general[i].count = 0;

@@ -66,8 +66,8 @@ void tuner_stop_watching(Tuner *tuner) {
 
 static Timing timing_of(Arena *arena, const char *symbol, int threads) {
     Timing timing = {.threads = threads, .is_specialised = variant_form_read(arena, symbol).is_specialised};
-    timing.is_variant = choice_of_variant(arena, str_of(symbol), &timing.choice);
-    if (!timing.is_variant) timing.choice = (Choice){.mangled = symbol};
+    timing.is_variant = plan_entry_of_variant(arena, str_of(symbol), &timing.choice);
+    if (!timing.is_variant) timing.choice = (PlanEntry){.mangled = symbol};
     // An entry without `arrays` would leave them to the wrapper, and this variant moved none.
     if (!timing.choice.arrays.count) VEC_PUSH(arena, &timing.choice.arrays, PLACE_LOCAL);
     return timing;

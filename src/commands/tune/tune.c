@@ -12,9 +12,9 @@
 #include <stdlib.h>
 
 // The fields of its entry that say what was done.
-static const char *fields_of(Arena *arena, Choice choice) {
+static const char *fields_of(Arena *arena, PlanEntry choice) {
     choice.block = 0;
-    const char *text = choice_text(arena, &choice);
+    const char *text = plan_entry_text(arena, &choice);
     return strchr(strstr(text, " code=") + 1, ' ') + 1;
 }
 
@@ -23,7 +23,7 @@ static void print_row(Arena *arena, const Contest *contest, const Candidate *win
     printf("%-9s %11.3f %9.3f %8.2f  %s\n", is_helped ? "helped" : "unchanged",
            candidate_median(contest->candidates.items) / 1e6, candidate_median(winner) / 1e6,
            contest_gain(contest, winner), terminal_safe(arena, demangle(arena, contest->mangled)));
-    Choices entries = contest_entries(arena, contest, &winner->choice);
+    Plan entries = contest_entries(arena, contest, &winner->choice);
     VEC_EACH (entry, &entries)
         if (is_helped) printf("%41s%s\n", "", fields_of(arena, *entry));
 }
@@ -36,14 +36,14 @@ static void print_table(const Tuner *tuner) {
         VEC_EACH (contest, &tuner->contests) {
             const Candidate *winner = contest_winner(contest);
             if (choice_is_original(&winner->choice) != helped &&
-                (!contest->is_secondary || choice_is_specialised(&winner->choice)))
+                (!contest->is_secondary || plan_entry_is_specialised(&winner->choice)))
                 print_row(arena, contest, winner);
         }
     }
     VEC_EACH (rejection, &tuner->rejections) printf("rejected: %s\n", terminal_safe(arena, *rejection));
 }
 
-static bool finish(Tuner *tuner, Choices *plan, Error *error) {
+static bool finish(Tuner *tuner, Plan *plan, Error *error) {
     const TuneOptions *options = tuner->options;
     bool was_cut_short = tuner_must_stop(tuner);
     winners_add(tuner, plan);
@@ -56,7 +56,7 @@ static bool finish(Tuner *tuner, Choices *plan, Error *error) {
         puts(options->build ? "None of the kernels that ran was compiled through 'kernfit nvcc'."
                             : "No variant ran: either the kernels have none that fits, or the program "
                               "was not built with 'kernfit nvcc'. --build tries more.");
-    if (!choices_write(tuner->arena, options->plan_path, plan, error)) return false;
+    if (!plan_write(tuner->arena, options->plan_path, plan, error)) return false;
     const char *path = terminal_safe(tuner->arena, options->plan_path);
     printf("Wrote %s after %d %s. Build with 'kernfit --plan %s nvcc ...'.\n", path, tuner->runs,
            tuner->runs == 1 ? "run" : "runs", path);
@@ -68,7 +68,7 @@ static bool finish(Tuner *tuner, Choices *plan, Error *error) {
     return process_pending_signal() || tuner_build(tuner, absolute, false, error);
 }
 
-static bool tune_in_folder(Tuner *tuner, Choices *plan, Error *error) {
+static bool tune_in_folder(Tuner *tuner, Plan *plan, Error *error) {
     const TuneOptions *options = tuner->options;
     if (!injection_variables(tuner->arena, options->command.items[0], tuner->folder, &tuner->variables,
                              error))
@@ -81,9 +81,8 @@ static bool tune_in_folder(Tuner *tuner, Choices *plan, Error *error) {
 
 bool tune(Arena *arena, const TuneOptions *options, Error *error) {
     // Whatever would stop the plan being written is found before any time is spent.
-    Choices plan = {0};
-    if (file_exists(options->plan_path) && !choices_read(arena, options->plan_path, &plan, error))
-        return false;
+    Plan plan = {0};
+    if (file_exists(options->plan_path) && !plan_read(arena, options->plan_path, &plan, error)) return false;
     Tuner tuner = {.arena = arena,
                    .options = options,
                    .time_limit = options->time_limit,

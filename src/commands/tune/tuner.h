@@ -7,8 +7,8 @@
 
 // What a build tells of one kernel.
 typedef struct {
-    Choice choice; // its first variant without constants, or the original if it has none
-    Choices specialised;
+    PlanEntry choice; // its first variant without constants, or the original if it has none
+    Plan specialised;
     WatchedVec arguments;
     int objects, registers;
     bool spills, reads_block;
@@ -18,7 +18,7 @@ typedef VEC(Built) BuiltVec;
 
 // The launches of one original or variant with one block size.
 typedef struct {
-    Choice choice; // for an original, only `mangled` is known; a variant's lacks its constants
+    PlanEntry choice; // for an original, only `mangled` is known; a variant's lacks its constants
     bool is_variant, is_specialised;
     int threads;
     double time;

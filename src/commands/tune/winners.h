@@ -3,4 +3,4 @@
 #include "commands/tune/tuner.h"
 
 // Entries for other kernels, architectures and arguments stay.
-void winners_add(const Tuner *tuner, Choices *plan);
+void winners_add(const Tuner *tuner, Plan *plan);

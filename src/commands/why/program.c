@@ -55,9 +55,9 @@ static void note_framework_limits(Inquiry *inquiry, const Unit *unit, const Expl
     else if (!unit_has_lines(unit))
         inquiry_note(inquiry, "%s has no line numbers; for lines and names, %s", unit->input,
                      words->for_lines);
-    else if (explanation->place.file && !explanation->place.text)
+    else if (explanation->location.file && !explanation->location.text)
         inquiry_note(inquiry, "%s: names need its source, and %s cannot be read%s", unit->input,
-                     explanation->place.file,
+                     explanation->location.file,
                      explanation->kernel.framework == FRAMEWORK_CUPY
                          ? "; set CUPY_CACHE_SAVE_CUDA_SOURCE=1, and empty the cache"
                          : "");
@@ -187,7 +187,7 @@ void program_explain(Inquiry *inquiry, const Program *program) {
                                    .name = name,
                                    .short_name = name_short(arena, kernel->mangled),
                                    .input = arena_strdup(arena, unit->input),
-                                   .place = node_declaration(graph, &graph->nodes.items[0]),
+                                   .location = node_declaration(graph, &graph->nodes.items[0]),
                                    .missing = graph->missing,
                                    .is_incomplete = kernel->provisional,
                                    .is_from_source = unit->command != NULL};

@@ -62,11 +62,12 @@ int64_t advisor_common_extent(const Advisor *advisor) {
     return advisor->finding->type.extent;
 }
 
-const char *advisor_line(Advisor *advisor, const Place *place) {
-    const char *own = advisor->finding->place.file;
-    if (!place->file) return "an unknown line";
-    if (own && strcmp(own, place->file) == 0) return arena_printf(advisor->arena, "line %d", place->line);
-    return arena_printf(advisor->arena, "%s:%d", path_name(place->file), place->line);
+const char *advisor_line(Advisor *advisor, const Location *location) {
+    const char *own = advisor->finding->location.file;
+    if (!location->file) return "an unknown line";
+    if (own && strcmp(own, location->file) == 0)
+        return arena_printf(advisor->arena, "line %d", location->line);
+    return arena_printf(advisor->arena, "%s:%d", path_name(location->file), location->line);
 }
 
 double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared) {
@@ -179,7 +180,7 @@ static void describe_variable(Advisor *advisor) {
         advise_note(advisor,
                     "it is passed by value, and a parameter has no address of its own, so every thread "
                     "first copies all of it to its stack");
-    if (finding->declaration.file && !place_same_line(&finding->declaration, &finding->place))
+    if (finding->declaration.file && !location_same_line(&finding->declaration, &finding->location))
         advise_note(advisor, "%s is declared at %s", advisor->name,
                     advisor_line(advisor, &finding->declaration));
     if (finding->shares_with)
@@ -191,7 +192,7 @@ static void note_index(Advisor *advisor) {
     const Finding *finding = advisor->finding;
     const char *sources = sources_in_words(advisor->arena, finding->depends_on);
     if (!finding->is_dynamic) return;
-    if (!place_same_line(&finding->indexed_at, &finding->place))
+    if (!location_same_line(&finding->indexed_at, &finding->location))
         advise_note(advisor, "it also has an index that is known only at run time, at %s",
                     advisor_line(advisor, &finding->indexed_at));
     const char *lead = arena_printf(
@@ -214,14 +215,14 @@ static void note_loops(Advisor *advisor) {
     // While an index is dynamic, the loops do not matter.
     for (size_t i = 0; i < finding->loops.count && i < LINES_LISTED && !finding->is_dynamic; i++) {
         const RolledLoop *loop = &finding->loops.items[i];
-        if (place_same_line(&loop->place, &finding->place))
+        if (location_same_line(&loop->location, &finding->location))
             advise_note(advisor, "this loop stayed rolled because %s", why_rolled(advisor, loop));
         else if (i && loop->reason == loop[-1].reason)
             advise_note(advisor, "so did the loop at %s, which indexes it too",
-                        advisor_line(advisor, &loop->place));
+                        advisor_line(advisor, &loop->location));
         else
             advise_note(advisor, "the loop at %s indexes it too, and stayed rolled because %s",
-                        advisor_line(advisor, &loop->place), why_rolled(advisor, loop));
+                        advisor_line(advisor, &loop->location), why_rolled(advisor, loop));
     }
     if (finding->cause == CAUSE_NOT_UNROLLED && finding->index != INDEX_UNKNOWN)
         advise_note(advisor,
@@ -231,9 +232,9 @@ static void note_loops(Advisor *advisor) {
 }
 
 static void note_keepers(Advisor *advisor) {
-    const Places *writes = &advisor->finding->kept_by;
+    const Locations *writes = &advisor->finding->kept_by;
     if (!writes->count || writes->items[0].is_library) return;
-    const Place *first = &writes->items[0];
+    const Location *first = &writes->items[0];
     const char *why =
         said_once(advisor, ": that only hides it. No other result depends on the variable, so it "
                            "becomes dead code, and the compiler drops it");
@@ -435,8 +436,8 @@ static void find_instances(Advisor *advisor) {
         VEC_EACH (variable, &(*unit)->variables.all) {
             if (variable->line != finding->declaration.line || strcmp(variable->name, finding->name) != 0)
                 continue;
-            Place place = source_place(advisor->context->sources, variable->file, variable->line);
-            if (place_same_line(&place, &finding->declaration))
+            Location location = source_location(advisor->context->sources, variable->file, variable->line);
+            if (location_same_line(&location, &finding->declaration))
                 VEC_PUSH(advisor->arena, &advisor->instances, variable->type);
         }
 }
@@ -450,7 +451,7 @@ void advice_write(AdviceContext *context, Graph *graph, Explanation *explanation
                        .explanation = explanation,
                        .kernel = &explanation->kernel,
                        .arch = arch_by_number(explanation->kernel.arch)};
-    if (!is_python(&advisor)) advisor.function = function_find(advisor.code, &explanation->place);
+    if (!is_python(&advisor)) advisor.function = function_find(advisor.code, &explanation->location);
     advisor.block = block_find(context->options, graph, advisor.code, &advisor.function);
     explanation->block = advisor.block.threads;
     VEC_EACH (finding, &explanation->findings) {

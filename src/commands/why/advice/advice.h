@@ -50,7 +50,7 @@ Fix *advise_fix(Advisor *advisor, const char *kind, const char *format, ...) ADV
 const char *said_once(Advisor *advisor, const char *words);
 
 // "line 12", with the file's name if it is not the finding's own.
-const char *advisor_line(Advisor *advisor, const Place *place);
+const char *advisor_line(Advisor *advisor, const Location *location);
 // The share of an SM's warps that blocks of the advisor's size fill; negative if it is unknown.
 double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared);
 // NULL if the kernel does not reach such a function.

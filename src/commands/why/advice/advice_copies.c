@@ -58,8 +58,8 @@ bool advise_for_copy(Advisor *advisor) {
 bool advise_for_argument(Advisor *advisor) {
     VEC_EACH (node, &advisor->graph->nodes) {
         if (node == advisor->graph->nodes.items || !node->function) continue;
-        Place place = node_declaration(advisor->graph, node);
-        Function function = function_find(advisor->code, &place);
+        Location location = node_declaration(advisor->graph, node);
+        Function function = function_find(advisor->code, &location);
         int position = 0;
         VEC_EACH (variable, &node->function->variables) {
             if (!function.name || variable->statement != NONE || str_contains(variable->name, "retval"))

@@ -19,7 +19,7 @@ static bool is_in_brackets(const Token *token) {
     return false;
 }
 
-static bool add_pragma(Unroller *unroller, const Place *place, const Token *keyword) {
+static bool add_pragma(Unroller *unroller, const Location *location, const Token *keyword) {
     const Code *code = unroller->advisor->code;
     const Token *before = keyword - 1;
     // A macro or a _Pragma before the loop may ask for something else.
@@ -27,7 +27,7 @@ static bool add_pragma(Unroller *unroller, const Place *place, const Token *keyw
         (token_is(before, ")") && before->partner && !token_is(before->partner - 1, "if for while")))
         return false;
     bool starts_line = before->line != keyword->line;
-    Place pragma = starts_line ? loop_pragma(code->sources, place) : (Place){0};
+    Location pragma = starts_line ? loop_pragma(code->sources, location) : (Location){0};
     Str count = loop_pragma_count(&pragma);
     if (count.size) {
         const char *start = text_find_word(pragma.text, "unroll") + strlen("unroll");
@@ -83,21 +83,22 @@ static bool unroll_line(Unroller *unroller, const RolledLoop *rolled) {
     if (rolled->reason == ROLLED_BLOCK_COPY) return true;
     if (rolled->reason == ROLLED_NO_COUNT) return false;
     bool needs_bound = rolled->reason == ROLLED_RUN_TIME_BOUND, is_done = false;
-    for (const Token *token = code_token_at(code, &rolled->place); token && token->line == rolled->place.line;
-         token++) {
+    for (const Token *token = code_token_at(code, &rolled->location);
+         token && token->line == rolled->location.line; token++) {
         if (!token_is(token, "for")) continue;
         ForLoop loop = for_loop_at(token);
         bool is_constant = loop.keyword && has_constant_bound(code, &loop);
         if (needs_bound && !is_constant && !(loop.keyword && add_bound(unroller, &loop))) continue;
-        if (!add_pragma(unroller, &rolled->place, token)) return false;
+        if (!add_pragma(unroller, &rolled->location, token)) return false;
         is_done |= !needs_bound || !is_constant;
     }
     return is_done;
 }
 
-static bool is_listed(const Finding *finding, const Place *place) {
+static bool is_listed(const Finding *finding, const Location *location) {
     VEC_EACH (rolled, &finding->loops)
-        if (rolled->reason != ROLLED_BLOCK_COPY && place_same_line(&rolled->place, place)) return true;
+        if (rolled->reason != ROLLED_BLOCK_COPY && location_same_line(&rolled->location, location))
+            return true;
     return false;
 }
 
@@ -106,10 +107,10 @@ static void bound_unlisted(Unroller *unroller) {
     const Advisor *advisor = unroller->advisor;
     SPAN_EACH (token, advisor->declaration.scope) {
         ForLoop loop = for_loop_at(token);
-        Place place = {.file = token->file->path, .line = token->line};
-        if (loop.keyword && !is_listed(advisor->finding, &place) &&
+        Location location = {.file = token->file->path, .line = token->line};
+        if (loop.keyword && !is_listed(advisor->finding, &location) &&
             !has_constant_bound(advisor->code, &loop) && add_bound(unroller, &loop))
-            add_pragma(unroller, &place, token);
+            add_pragma(unroller, &location, token);
     }
 }
 

@@ -12,12 +12,12 @@ static bool is_numba(const Advisor *advisor) {
 
 // Its `name` is NULL if the source does not show it.
 static PythonArray find_array(Advisor *advisor) {
-    const Place *place = &advisor->finding->declaration;
+    const Location *location = &advisor->finding->declaration;
     Arena *arena = &advisor->graph->scratch;
     PythonFile *file = ARENA_NEW(arena, PythonFile);
-    if (place->text && source_is_python(place->file))
-        *file = python_read(arena, advisor->graph->sources, place->file);
-    const PythonStatement *declaration = python_statement_at(file, place->line);
+    if (location->text && source_is_python(location->file))
+        *file = python_read(arena, advisor->graph->sources, location->file);
+    const PythonStatement *declaration = python_statement_at(file, location->line);
     PythonFunction function = declaration ? python_function_around(file, declaration) : (PythonFunction){0};
     PythonArrays arrays =
         function.first ? python_arrays(arena, advisor->kernel->framework, &function) : (PythonArrays){0};
@@ -128,7 +128,7 @@ static void offer_for_cause(Advisor *advisor, const PythonArray *array) {
 void advise_python_fixes(Advisor *advisor) {
     const Finding *finding = advisor->finding;
     PythonArray array = find_array(advisor);
-    bool is_library = !array.name && finding->place.is_library;
+    bool is_library = !array.name && finding->location.is_library;
     if (!is_numba(advisor) && str_ends_with(str_of(advisor->explanation->name), ".backward"))
         advise_note(advisor,
                     "a backward kernel holds each variable's adjoint too, and runs only for gradients");

@@ -54,8 +54,9 @@ static void note_lines(Advisor *advisor) {
     Buffer list = {0};
     for (size_t i = 0; i < finding->traffic.count && i < LINES_LISTED; i++) {
         const Traffic *at = &finding->traffic.items[i];
-        buffer_printf(&list, "%s%s (%d store%s, %d load%s)", i ? ", " : "", advisor_line(advisor, &at->place),
-                      at->stores, at->stores == 1 ? "" : "s", at->loads, at->loads == 1 ? "" : "s");
+        buffer_printf(&list, "%s%s (%d store%s, %d load%s)", i ? ", " : "",
+                      advisor_line(advisor, &at->location), at->stores, at->stores == 1 ? "" : "s", at->loads,
+                      at->loads == 1 ? "" : "s");
     }
     if (finding->traffic.count > LINES_LISTED)
         buffer_printf(&list, " and %zu more", finding->traffic.count - LINES_LISTED);
@@ -170,16 +171,16 @@ static void advise_on_cap(Advisor *advisor) {
 }
 
 // The declaration may start a few lines above the kernel's name.
-static Place find_cap(Sources *sources, const Place *kernel) {
+static Location find_cap(Sources *sources, const Location *kernel) {
     for (int above = 0; kernel->text && above < LONGEST_DECLARATION; above++) {
-        Place place = source_place(sources, kernel->file, kernel->line - above);
-        if (!place.text || (above && strpbrk(place.text, ";}"))) break;
-        place.function = kernel->function;
-        if (point_at_call(&place,
+        Location location = source_location(sources, kernel->file, kernel->line - above);
+        if (!location.text || (above && strpbrk(location.text, ";}"))) break;
+        location.function = kernel->function;
+        if (point_at_call(&location,
                           "__launch_bounds__ __maxnreg__ launch_bounds max_registers cuda_max_registers"))
-            return place;
+            return location;
     }
-    return (Place){0};
+    return (Location){0};
 }
 
 void advise_spills(Advisor *advisor) {
@@ -187,8 +188,8 @@ void advise_spills(Advisor *advisor) {
     finding->subject = arena_printf(advisor->arena, "registers are spilled to local memory (%s)",
                                     format_bytes(finding->size).text);
     finding->reason = cap_in_words(advisor);
-    Place cap = find_cap(advisor->graph->sources, &advisor->explanation->place);
-    if (cap.file && finding->spill.cap_source != CAP_NONE) finding->place = cap;
+    Location cap = find_cap(advisor->graph->sources, &advisor->explanation->location);
+    if (cap.file && finding->spill.cap_source != CAP_NONE) finding->location = cap;
     note_lines(advisor);
     if (finding->heat == HEAT_COLD)
         advise_note(advisor, "none is in a busy loop, so they probably cost little");

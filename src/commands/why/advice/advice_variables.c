@@ -39,7 +39,7 @@ static void offer_inlining(Advisor *advisor) {
     } else if (node_recurses(advisor->graph, callee)) {
         advise_against(advisor, "__forceinline__: '%s' is recursive", finding->callee);
     } else {
-        Place declaration = node_declaration(advisor->graph, callee);
+        Location declaration = node_declaration(advisor->graph, callee);
         Function function = function_find(advisor->code, &declaration);
         bool is_public = callee->function && may_be_called_elsewhere(callee);
         Fix *fix = advise_fix(advisor, "forceinline", "mark '%s' (%s) __forceinline__%s", finding->callee,
@@ -227,12 +227,12 @@ void advise_variable_fixes(Advisor *advisor) {
     }
     bool holds_functions = finding->is_dynamic && stores_result_of(advisor, takes_function_address);
     if (holds_functions) offer_switch(advisor);
-    bool is_table = !finding->place.is_library && offer_static_table(advisor);
-    if (!is_table && !finding->place.is_library)
+    bool is_table = !finding->location.is_library && offer_static_table(advisor);
+    if (!is_table && !finding->location.is_library)
         offer_for_cause(advisor, finding->cause == CAUSE_PARAM_COPY ? finding->copy_cause : finding->cause);
     if (!is_built) advise_wrapper(advisor);
     if (is_table || holds_functions) return;
-    if (finding->place.is_library) {
+    if (finding->location.is_library) {
         advise_library(advisor);
         return;
     }

@@ -211,7 +211,7 @@ static const StackObject *listed_object(const Advisor *advisor) {
         if (object->bytes != bytes) continue;
         all_agree &= !found || strcmp(found->reason_code, object->reason_code) == 0;
         found = object;
-        if (object->line == finding->place.line) on_line = object;
+        if (object->line == finding->location.line) on_line = object;
     }
     return all_agree ? found : on_line;
 }

@@ -48,7 +48,7 @@ static bool is_indexed_by_arguments(const Analysis *analysis, const FrameObject 
 }
 
 static void add_entry(Arena *arena, const PtxModule *module, const PtxFunction *function,
-                      const Kernel *kernel, Choices *plan) {
+                      const Kernel *kernel, Plan *plan) {
     Arena scratch = {0};
     Analysis analysis;
     ptx_analyse(&scratch, module, function, &analysis);
@@ -63,10 +63,8 @@ static void add_entry(Arena *arena, const PtxModule *module, const PtxFunction *
     Arguments arguments =
         slice.pending.count ? arguments_find(&scratch, function, analysis.constants) : (Arguments){0};
     close_slice(&slice);
-    Choice entry = {.mangled = kernel->mangled,
-                    .arch = kernel->arch,
-                    .code = choice_fingerprint(function),
-                    .carveout = -1};
+    PlanEntry entry = {
+        .mangled = kernel->mangled, .arch = kernel->arch, .code = plan_fingerprint(function), .carveout = -1};
     VEC_EACH (argument, &arguments) {
         bool is_needed = false;
         VEC_EACH (reg, &argument->registers) is_needed |= slice.has[*reg];
@@ -74,12 +72,12 @@ static void add_entry(Arena *arena, const PtxModule *module, const PtxFunction *
         constant.value = SAMPLE_VALUE;
         if (is_needed && argument->kind == ARGUMENT_INTEGER) constants_add(arena, &entry.constants, constant);
     }
-    if (choice_is_specialised(&entry)) VEC_PUSH(arena, plan, entry);
+    if (plan_entry_is_specialised(&entry)) VEC_PUSH(arena, plan, entry);
     arena_free(&scratch);
 }
 
-Choices sample_plan(Arena *arena, const PtxModule *module, const KernelVec *kernels) {
-    Choices plan = {0};
+Plan sample_plan(Arena *arena, const PtxModule *module, const KernelVec *kernels) {
+    Plan plan = {0};
     VEC_EACH (kernel, kernels) {
         int index = map_get(&module->function_index, str_of(kernel->mangled));
         if (kernel->frame_bytes > 0 && index != NONE)

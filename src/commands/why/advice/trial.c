@@ -37,10 +37,10 @@ static bool write_copies(Rebuild *rebuild, const char *root, const Fix *fix, Err
 // An absolute #include, for one, goes past the overlay.
 static bool read_the_copies(Rebuild *rebuild, const Unit *unit, const Fix *fix, Error *error) {
     VEC_EACH (file, &unit->module.files) {
-        Place place =
-            source_place(&rebuild->sources, ptx_file_path(&rebuild->arena, &unit->module, file->number), 1);
+        Location location = source_location(&rebuild->sources,
+                                            ptx_file_path(&rebuild->arena, &unit->module, file->number), 1);
         VEC_EACH (edit, &fix->edits)
-            if (strcmp(place.file, edit->file) == 0)
+            if (strcmp(location.file, edit->file) == 0)
                 return FAIL(error, "the build cannot be made to read a copy of %s", path_name(edit->file));
     }
     return true;

@@ -56,7 +56,7 @@ static bool ask(WrapperAnswer *answer, Unit *unit, const Kernel *kernel, const c
     if (!is_open) return false;
     answer->sample = sample_plan(arena, &unit->module, &cubin.kernels);
     OptimizeOptions options = {
-        .slab_source = SLAB_FROM_RUNTIME, .skips_covered = !answer->is_thorough, .choices = &answer->sample};
+        .slab_source = SLAB_FROM_RUNTIME, .skips_covered = !answer->is_thorough, .plan = &answer->sample};
     return optimize(arena, &ptxas, &unit->module, &answer->before, &options,
                     arena_printf(arena, "%s/after", folder), &answer->optimized, error);
 }

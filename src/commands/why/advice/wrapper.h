@@ -8,7 +8,7 @@ typedef struct {
     bool was_asked;
     bool is_thorough;    // else variants that others cover are skipped, as they take ptxas long
     const char *failure; // why there is no answer, or NULL
-    Choices sample;      // see sample_plan.h
+    Plan sample;         // see sample_plan.h
     Assembly before;
     Optimized optimized;
 } WrapperAnswer;

@@ -91,7 +91,7 @@ static bool is_punned(const Analysis *analysis, const Finding *finding, const Us
 
 static void blame(Graph *graph, Node *node, Finding *finding, Cause cause, int statement) {
     finding->cause = cause;
-    finding->place = node_place(graph, node, statement);
+    finding->location = node_location(graph, node, statement);
 }
 
 static const char *root_name(Graph *graph, const Finding *finding) {
@@ -107,8 +107,8 @@ static void blame_call(Graph *graph, Node *node, int call, Finding *finding) {
         finding->callee =
             str_is(target, "vprintf") ? "printf" : name_short(graph->arena, finding->callee_symbol);
     }
-    if (!finding->callee || !point_at_call(&finding->place, name_bare(&graph->scratch, finding->callee)))
-        point_at_word(&finding->place, root_name(graph, finding));
+    if (!finding->callee || !point_at_call(&finding->location, name_bare(&graph->scratch, finding->callee)))
+        point_at_word(&finding->location, root_name(graph, finding));
 }
 
 // A pointer that is put in another local object goes where that object goes.
@@ -122,7 +122,7 @@ static void blame_store(Graph *graph, Node *node, const Use *stored, Finding *fi
     }
     blame(graph, node, finding, fate.is_chosen ? CAUSE_POINTER_SELECT : CAUSE_ADDRESS_ESCAPES,
           stored->statement);
-    point_at_word(&finding->place, root_name(graph, finding));
+    point_at_word(&finding->location, root_name(graph, finding));
 }
 
 // A -G build puts the arguments of a call in the frame before it passes them.
@@ -137,35 +137,37 @@ static void note_arguments(Graph *graph, Node *node, const Uses *uses, Finding *
 // The choice itself often has no line, or a stale one; a line that names the variable is better.
 static void blame_selection(Graph *graph, Node *node, const Uses *uses, int selection, Finding *finding) {
     blame(graph, node, finding, CAUSE_POINTER_SELECT, selection);
-    if (!finding->place.text || strchr(finding->place.text, '?')) return;
-    if (strchr(finding->place.text, '&') && point_at_word(&finding->place, root_name(graph, finding))) return;
+    if (!finding->location.text || strchr(finding->location.text, '?')) return;
+    if (strchr(finding->location.text, '&') && point_at_word(&finding->location, root_name(graph, finding)))
+        return;
     VEC_EACH (use, uses) {
         if (!use->access || use->access->is_constant) continue;
-        finding->place = node_place(graph, node, use->statement);
+        finding->location = node_location(graph, node, use->statement);
         return;
     }
 }
 
 // Keeps the way from the kernel to the function that declares the variable.
 static void blame_declaration(Finding *finding) {
-    const Place *use = &finding->place;
+    const Location *use = &finding->location;
     const char *function = finding->declaration.function;
     while (use->caller && function && use->function && strcmp(use->function, function) != 0)
         use = use->caller;
-    Place declaration = finding->declaration;
+    Location declaration = finding->declaration;
     declaration.caller = use->caller;
     declaration.is_called = use->is_called;
-    finding->place = declaration;
+    finding->location = declaration;
 }
 
 // Only the source shows a volatile pointer: before 13.1, nvcc even drops the mark from its accesses.
-static Place volatile_view(Graph *graph, const Variable *variable) {
+static Location volatile_view(Graph *graph, const Variable *variable) {
     for (int line = variable ? variable->line : 0; variable && line <= variable->last_line; line++) {
-        Place place = source_place(graph->sources, variable->file, line);
-        if (!place.text) break;
-        if (text_find_word(place.text, variable->name) && point_at_word(&place, "volatile")) return place;
+        Location location = source_location(graph->sources, variable->file, line);
+        if (!location.text) break;
+        if (text_find_word(location.text, variable->name) && point_at_word(&location, "volatile"))
+            return location;
     }
-    return (Place){0};
+    return (Location){0};
 }
 
 static bool has_rolled_loop(const Finding *finding) {
@@ -183,10 +185,10 @@ static void choose_cause(Graph *graph, Node *node, const Uses *uses, const Surve
     } else if (indexing->dynamic) {
         finding->cause = is_punned(node_analysis(node), finding, indexing->dynamic) ? CAUSE_TYPE_PUNNING
                                                                                     : CAUSE_DYNAMIC_INDEX;
-        finding->place = finding->indexed_at;
+        finding->location = finding->indexed_at;
     } else if (finding->loops.count && (has_rolled_loop(finding) || (selection == NONE && !is_volatile))) {
         finding->cause = CAUSE_NOT_UNROLLED;
-        finding->place = finding->loops.items[0].place;
+        finding->location = finding->loops.items[0].location;
     } else if (selection != NONE) {
         blame_selection(graph, node, uses, selection, finding);
     } else if (found->other) {
@@ -211,18 +213,18 @@ void cause_find(Graph *graph, Node *node, const Variable *variable, const Uses *
     loops_describe(graph, node, &indexing.loops, finding);
     if (indexing.dynamic) {
         finding->is_dynamic = true;
-        finding->indexed_at = subscript_place(graph, node, indexing.dynamic->statement,
-                                              root_name(graph, finding), &finding->declaration);
+        finding->indexed_at = subscript_location(graph, node, indexing.dynamic->statement,
+                                                 root_name(graph, finding), &finding->declaration);
     }
     choose_cause(graph, node, uses, &found, &indexing, finding);
     if (finding->cause == CAUSE_UNKNOWN && !variable && node->unit->module.is_debug)
         note_arguments(graph, node, uses, finding);
     bool may_have_view =
         finding->cause == CAUSE_UNKNOWN || (finding->cause == CAUSE_VOLATILE && !finding->type.is_volatile);
-    Place view = may_have_view ? volatile_view(graph, variable) : (Place){0};
+    Location view = may_have_view ? volatile_view(graph, variable) : (Location){0};
     if (view.file) {
         finding->cause = CAUSE_VOLATILE;
-        finding->place = view;
+        finding->location = view;
     }
 
     bool is_by_value =

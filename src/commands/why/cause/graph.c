@@ -165,19 +165,19 @@ double node_runs(const Graph *graph, const Node *node) {
     return runs * node_runs(graph, parent);
 }
 
-Str node_function_at(const Node *node, const PtxLocation *location) {
-    if (location->inlined_at == NONE) return node->function->name;
-    const char *name = debug_string(&node->unit->sections, location->function);
+Str node_function_at(const Node *node, const PtxLocation *loc) {
+    if (loc->inlined_at == NONE) return node->function->name;
+    const char *name = debug_string(&node->unit->sections, loc->function);
     return str_of(name ? name : "");
 }
 
-static void set_call_site(Graph *graph, const Node *node, Place *place) {
+static void set_call_site(Graph *graph, const Node *node, Location *location) {
     if (node->called_at == NONE) return;
-    Place *site = ARENA_NEW(graph->arena, Place);
-    *site = node_place(graph, &graph->nodes.items[node->parent], node->called_at);
+    Location *site = ARENA_NEW(graph->arena, Location);
+    *site = node_location(graph, &graph->nodes.items[node->parent], node->called_at);
     point_at_call(site, name_bare(&graph->scratch, name_short(&graph->scratch, node->mangled)));
-    place->caller = site;
-    place->is_called = true;
+    location->caller = site;
+    location->is_called = true;
 }
 
 static const char *display_name(Graph *graph, Str symbol) {
@@ -186,61 +186,61 @@ static const char *display_name(Graph *graph, Str symbol) {
                         name_short(&graph->scratch, arena_copy(&graph->scratch, symbol.data, symbol.size)));
 }
 
-static const Place *place_of_location(Graph *graph, Node *node, int index, int depth) {
-    if (!node->places)
-        node->places = ARENA_ARRAY(&graph->scratch, const Place *, node->function->locations.count);
-    if (node->places[index]) return node->places[index];
-    const PtxLocation *location = &node->function->locations.items[index];
-    Place *place = ARENA_NEW(graph->arena, Place);
-    *place = source_place(graph->sources, ptx_file_path(&graph->scratch, &node->unit->module, location->file),
-                          location->line);
-    place->function = display_name(graph, node_function_at(node, location));
-    if (location->inlined_at != NONE && depth < DEEPEST_INLINING)
-        place->caller = place_of_location(graph, node, location->inlined_at, depth + 1);
+static const Location *location_of_loc(Graph *graph, Node *node, int index, int depth) {
+    if (!node->locations)
+        node->locations = ARENA_ARRAY(&graph->scratch, const Location *, node->function->locations.count);
+    if (node->locations[index]) return node->locations[index];
+    const PtxLocation *loc = &node->function->locations.items[index];
+    Location *location = ARENA_NEW(graph->arena, Location);
+    *location = source_location(graph->sources,
+                                ptx_file_path(&graph->scratch, &node->unit->module, loc->file), loc->line);
+    location->function = display_name(graph, node_function_at(node, loc));
+    if (loc->inlined_at != NONE && depth < DEEPEST_INLINING)
+        location->caller = location_of_loc(graph, node, loc->inlined_at, depth + 1);
     else
-        set_call_site(graph, node, place);
-    return node->places[index] = place;
+        set_call_site(graph, node, location);
+    return node->locations[index] = location;
 }
 
-static Place place_without_line(Graph *graph, const Node *node) {
-    Place place = {.function = display_name(graph, str_of(node->mangled))};
-    set_call_site(graph, node, &place);
-    return place;
+static Location location_without_line(Graph *graph, const Node *node) {
+    Location location = {.function = display_name(graph, str_of(node->mangled))};
+    set_call_site(graph, node, &location);
+    return location;
 }
 
-Place node_place(Graph *graph, Node *node, int statement) {
+Location node_location(Graph *graph, Node *node, int statement) {
     const PtxFunction *function = node->function;
     // Line 0 marks code that the compiler merged or moved. What follows it is usually what it serves.
     for (int i = statement; i < (int)function->statements.count; i++) {
-        int location = function->statements.items[i].location;
-        if (location == NONE) break;
-        if (function->locations.items[location].line) return *place_of_location(graph, node, location, 0);
+        int loc = function->statements.items[i].location;
+        if (loc == NONE) break;
+        if (function->locations.items[loc].line) return *location_of_loc(graph, node, loc, 0);
     }
-    return place_without_line(graph, node);
+    return location_without_line(graph, node);
 }
 
-Place node_declaration(Graph *graph, Node *node) {
-    if (node->function && node->function->locations.count) return *place_of_location(graph, node, 0, 0);
-    return node->machine ? node_machine_place(graph, node, (uint32_t)node->machine->offset)
-                         : place_without_line(graph, node);
+Location node_declaration(Graph *graph, Node *node) {
+    if (node->function && node->function->locations.count) return *location_of_loc(graph, node, 0, 0);
+    return node->machine ? node_machine_location(graph, node, (uint32_t)node->machine->offset)
+                         : location_without_line(graph, node);
 }
 
-static Place place_of_row(Graph *graph, const Node *node, const LineRow *row, int depth) {
-    Place place = source_place(graph->sources, row->file, row->line);
-    place.function = display_name(graph, str_of(row->function ? row->function : node->mangled));
+static Location location_of_row(Graph *graph, const Node *node, const LineRow *row, int depth) {
+    Location location = source_location(graph->sources, row->file, row->line);
+    location.function = display_name(graph, str_of(row->function ? row->function : node->mangled));
     if (row->caller < 0 || depth == DEEPEST_INLINING) {
-        set_call_site(graph, node, &place);
-        return place;
+        set_call_site(graph, node, &location);
+        return location;
     }
-    Place *caller = ARENA_NEW(graph->arena, Place);
-    *caller = place_of_row(graph, node, &graph->code->lines.rows.items[row->caller], depth + 1);
-    place.caller = caller;
-    return place;
+    Location *caller = ARENA_NEW(graph->arena, Location);
+    *caller = location_of_row(graph, node, &graph->code->lines.rows.items[row->caller], depth + 1);
+    location.caller = caller;
+    return location;
 }
 
-Place node_machine_place(Graph *graph, Node *node, uint32_t offset) {
+Location node_machine_location(Graph *graph, Node *node, uint32_t offset) {
     const LineRow *row = line_table_find(&graph->code->lines, node->machine->section, offset);
-    return row ? place_of_row(graph, node, row, 0) : place_without_line(graph, node);
+    return row ? location_of_row(graph, node, row, 0) : location_without_line(graph, node);
 }
 
 static bool is_in_copy(const Cubin *cubin, const CubinFunction *owner, uint64_t offset) {

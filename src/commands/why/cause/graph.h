@@ -24,7 +24,7 @@ typedef struct {
     const Uses *uses; // for each slot
     const Dependence *dependence;
     Tracer tracer;
-    const Place **places; // for each of the function's locations
+    const Location **locations; // for each of the function's locations
 } Node;
 
 typedef struct {
@@ -53,11 +53,11 @@ Tracer *node_tracer(Graph *graph, Node *node);
 double node_runs(const Graph *graph, const Node *node);
 
 // Where a statement is in the source, with the way there from the kernel.
-Place node_place(Graph *graph, Node *node, int statement);
+Location node_location(Graph *graph, Node *node, int statement);
 // The line of the function's declaration.
-Place node_declaration(Graph *graph, Node *node);
+Location node_declaration(Graph *graph, Node *node);
 // Where an instruction of the node's machine code is in the source.
-Place node_machine_place(Graph *graph, Node *node, uint32_t offset);
+Location node_machine_location(Graph *graph, Node *node, uint32_t offset);
 
 // The mangled name of the function whose source a location is in.
 Str node_function_at(const Node *node, const PtxLocation *location);

@@ -6,7 +6,7 @@ enum { FURTHEST_DECLARATION = 400 }; // lines
 
 typedef struct {
     const char *name;
-    Place declaration;
+    Location declaration;
     int votes;
 } Guess;
 
@@ -25,17 +25,18 @@ static bool declares_array(const char *text, const char *name) {
     return isalnum((unsigned char)last) || last == '_' || last == '>' || last == ',';
 }
 
-static void vote(Graph *graph, Guesses *guesses, const Place *place, const char *name) {
-    for (int line = place->line; line > 0 && line > place->line - FURTHEST_DECLARATION; line--) {
-        const char *text = source_line(graph->sources, place->file, line);
+static void vote(Graph *graph, Guesses *guesses, const Location *location, const char *name) {
+    for (int line = location->line; line > 0 && line > location->line - FURTHEST_DECLARATION; line--) {
+        const char *text = source_line(graph->sources, location->file, line);
         if (!declares_array(text, name)) {
             if (text[0] == '}' || text_find_any(text, "__global__ __device__ CUDA_CALLABLE"))
                 return; // the last is Warp's
             continue;
         }
-        Guess guess = {name, source_place(graph->sources, place->file, line), 1};
+        Guess guess = {name, source_location(graph->sources, location->file, line), 1};
         VEC_EACH (known, guesses) {
-            if (strcmp(known->name, name) != 0 || !place_same_line(&known->declaration, &guess.declaration))
+            if (strcmp(known->name, name) != 0 ||
+                !location_same_line(&known->declaration, &guess.declaration))
                 continue;
             known->votes++;
             return;
@@ -49,16 +50,17 @@ void guess_name(Graph *graph, Node *node, const Uses *uses, Finding *finding) {
     Guesses guesses = {0};
     StringVec lines = {0};
     VEC_EACH (use, uses) {
-        Place innermost = node_place(graph, node, use->statement);
-        for (const Place *place = &innermost; place; place = place->is_called ? NULL : place->caller) {
+        Location innermost = node_location(graph, node, use->statement);
+        for (const Location *location = &innermost; location;
+             location = location->is_called ? NULL : location->caller) {
             size_t known = lines.count;
-            if (place->text && !source_is_python(place->file))
-                strings_add_once(&graph->scratch, &lines, place->text);
+            if (location->text && !source_is_python(location->file))
+                strings_add_once(&graph->scratch, &lines, location->text);
             StringVec words = {0};
-            const char *text = place->text;
+            const char *text = location->text;
             for (Str word; lines.count > known && (word = text_next_word(&text)).size;)
                 strings_add_once(&graph->scratch, &words, arena_copy(&graph->scratch, word.data, word.size));
-            VEC_EACH (word, &words) vote(graph, &guesses, place, *word);
+            VEC_EACH (word, &words) vote(graph, &guesses, location, *word);
         }
     }
     const Guess *best = NULL;

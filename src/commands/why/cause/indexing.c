@@ -157,10 +157,10 @@ static bool makes_pointer(const char *text) {
 // `p = c ? &s.a : &s.b` becomes an offset that is one of two constants. So does `a[c ? 1 : 3]`.
 static bool chooses_member(Graph *graph, Node *node, const Indexed *indexed) {
     if (indexed->origin.choice == NONE || indexed->origin.loops.count) return false;
-    Place place = node_place(graph, node, indexed->origin.choice);
-    if (!place.text || !strchr(place.text, '?')) return false;
-    return makes_pointer(place.text) || (text_find_word(place.text, "return") &&
-                                         !subscript_is_written(graph, node, indexed->use->statement));
+    Location location = node_location(graph, node, indexed->origin.choice);
+    if (!location.text || !strchr(location.text, '?')) return false;
+    return makes_pointer(location.text) || (text_find_word(location.text, "return") &&
+                                            !subscript_is_written(graph, node, indexed->use->statement));
 }
 
 // The reverse: `a[j]` after a search becomes a choice between pointers to its elements.
@@ -170,8 +170,8 @@ static bool chooses_element(Graph *graph, Node *node, const Indexed *indexed) {
         return false;
     // Python cannot take an element's address.
     if (graph->kernel->framework == FRAMEWORK_NUMBA) return true;
-    Place place = node_place(graph, node, indexed->use->statement);
-    return indexed->origin.loops.count || point_at_subscript(&place, NULL);
+    Location location = node_location(graph, node, indexed->use->statement);
+    return indexed->origin.loops.count || point_at_subscript(&location, NULL);
 }
 
 typedef struct {

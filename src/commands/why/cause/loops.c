@@ -8,19 +8,19 @@ enum { LONGEST_LOOP_HEAD = 3 }; // lines
 
 static const char loop_words[] = "for while do";
 
-Place loop_pragma(Sources *sources, const Place *loop) {
+Location loop_pragma(Sources *sources, const Location *loop) {
     for (int line = loop->line - 1; line > 0; line--) {
         const char *text = source_line(sources, loop->file, line);
         if (!text) break;
         text = text_skip_space(text);
         if (*text == '#' && text_find_word(text, "pragma") && text_find_word(text, "unroll"))
-            return source_place(sources, loop->file, line);
+            return source_location(sources, loop->file, line);
         if (*text && strncmp(text, "//", 2) != 0) break;
     }
-    return (Place){0};
+    return (Location){0};
 }
 
-Str loop_pragma_count(const Place *pragma) {
+Str loop_pragma_count(const Location *pragma) {
     if (!pragma->text) return (Str){0};
     const char *start = text_find_word(pragma->text, "unroll") + strlen("unroll");
     const char *end = pragma->text + pragma->column - 1 + pragma->length;
@@ -28,7 +28,7 @@ Str loop_pragma_count(const Place *pragma) {
 }
 
 // The loop's test and jump carry its line, unless the compiler merged them with a break in the body.
-static Place find_loop(Graph *graph, Node *node, int loop, bool *is_written) {
+static Location find_loop(Graph *graph, Node *node, int loop, bool *is_written) {
     const Analysis *analysis = node_analysis(node);
     const Cfg *cfg = &analysis->cfg;
     IntVec clues = {0};
@@ -40,19 +40,19 @@ static Place find_loop(Graph *graph, Node *node, int loop, bool *is_written) {
             VEC_PUSH(&graph->scratch, &clues, cfg->blocks.items[*block].end - 1);
     *is_written = true;
     VEC_EACH (clue, &clues) {
-        Place place = node_place(graph, node, *clue);
-        if (point_at_call(&place, loop_words)) return place;
+        Location location = node_location(graph, node, *clue);
+        if (point_at_call(&location, loop_words)) return location;
     }
-    Place first = node_place(
+    Location first = node_location(
         graph, node, clues.count ? clues.items[0] : cfg->blocks.items[cfg->loops.items[loop].header].first);
     for (int above = 1; first.text && above < LONGEST_LOOP_HEAD; above++) {
-        Place place = first, line = source_place(graph->sources, first.file, first.line - above);
-        place.line = line.line;
-        place.text = line.text;
-        place.written = line.written;
+        Location location = first, line = source_location(graph->sources, first.file, first.line - above);
+        location.line = line.line;
+        location.text = line.text;
+        location.written = line.written;
         // Only a head whose bracket is still open can run on to the line that we have.
-        const char *word = text_find_any(place.text, loop_words), *open = word ? strchr(word, '(') : NULL;
-        if (open && !text_past_brackets(open) && point_at_call(&place, loop_words)) return place;
+        const char *word = text_find_any(location.text, loop_words), *open = word ? strchr(word, '(') : NULL;
+        if (open && !text_past_brackets(open) && point_at_call(&location, loop_words)) return location;
     }
     *is_written = !first.text;
     return first;
@@ -84,7 +84,7 @@ static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
     const Analysis *analysis = tracer->analysis;
     const Trips *trips = &analysis->trips[loop];
     bool is_written = false;
-    RolledLoop rolled = {.place = find_loop(graph, node, loop, &is_written)};
+    RolledLoop rolled = {.location = find_loop(graph, node, loop, &is_written)};
     Origin bound = origin_of_bound(tracer, loop);
     unsigned flags =
         bound.test == NONE
@@ -92,7 +92,7 @@ static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
             : analysis->dependence.of_register[analysis_statement(analysis, bound.test)->writes.items[0]];
     rolled.bound_depends_on =
         dependence_in_kernel(graph, node, flags, bound.test == NONE ? NULL : &bound.inputs);
-    Place pragma = loop_pragma(graph->sources, &rolled.place);
+    Location pragma = loop_pragma(graph->sources, &rolled.location);
     bool has_count = trips->most && !trips->is_remainder;
     if (is_block_copy(node, loop, is_written))
         rolled.reason = ROLLED_BLOCK_COPY;
@@ -103,7 +103,7 @@ static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
     else if (!has_count && bound.loops.count > ints_contain(&bound.loops, loop))
         rolled.reason = ROLLED_FOLLOWS_OUTER;
     else if (loop_pragma_count(&pragma).size ||
-             (!rolled.place.text && analysis->cfg.loops.items[loop].never_unrolls))
+             (!rolled.location.text && analysis->cfg.loops.items[loop].never_unrolls))
         rolled.reason = ROLLED_PRAGMA;
     else
         rolled.reason = ROLLED_TOO_LONG;
@@ -111,12 +111,12 @@ static RolledLoop describe(Graph *graph, Node *node, Tracer *tracer, int loop) {
 }
 
 static bool comes_before(const RolledLoop *a, const RolledLoop *b) {
-    return a->reason != b->reason ? a->reason > b->reason : a->place.line < b->place.line;
+    return a->reason != b->reason ? a->reason > b->reason : a->location.line < b->location.line;
 }
 
-static bool is_above(const Place *place, const Place *declaration) {
-    return !place->caller && place->file && strcmp(place->file, declaration->file) == 0 &&
-           place->line < declaration->line;
+static bool is_above(const Location *location, const Location *declaration) {
+    return !location->caller && location->file && strcmp(location->file, declaration->file) == 0 &&
+           location->line < declaration->line;
 }
 
 void loops_describe(Graph *graph, Node *node, const IntVec *loops, Finding *finding) {
@@ -126,10 +126,11 @@ void loops_describe(Graph *graph, Node *node, const IntVec *loops, Finding *find
         // A loop that the compiler wrote can carry the line of the next one in the source, or of earlier
         // code.
         if (rolled.reason == ROLLED_BLOCK_COPY && finding->declaration.file &&
-            (text_find_any(rolled.place.text, loop_words) || is_above(&rolled.place, &finding->declaration)))
-            rolled.place = finding->declaration;
+            (text_find_any(rolled.location.text, loop_words) ||
+             is_above(&rolled.location, &finding->declaration)))
+            rolled.location = finding->declaration;
         VEC_EACH (known, &finding->loops)
-            if (place_same_line(&known->place, &rolled.place)) same = known;
+            if (location_same_line(&known->location, &rolled.location)) same = known;
         // A loop that was partly unrolled is two in the PTX, and the main one comes first.
         if (!same) VEC_PUSH(graph->arena, &finding->loops, rolled);
         if (same && !tracer->analysis->trips[*loop].is_remainder && rolled.reason > same->reason)

@@ -6,6 +6,6 @@
 void loops_describe(Graph *graph, Node *node, const IntVec *loops, Finding *finding);
 
 // The "#pragma unroll" line before a loop; its `file` is NULL if there is none.
-Place loop_pragma(Sources *sources, const Place *loop);
+Location loop_pragma(Sources *sources, const Location *loop);
 // What follows the word "unroll" on that line.
-Str loop_pragma_count(const Place *pragma);
+Str loop_pragma_count(const Location *pragma);

@@ -115,7 +115,7 @@ static void name_finding(Graph *graph, const Claim *claim, Finding *finding) {
     type->name = copy_or_null(arena, type->name);
     type->element = copy_or_null(arena, type->element);
     type->array_member = copy_or_null(arena, type->array_member);
-    finding->declaration = source_place(graph->sources, variable->file, variable->line);
+    finding->declaration = source_location(graph->sources, variable->file, variable->line);
     finding->declaration.function = name_short(arena, variable->function);
     point_at_word(&finding->declaration, variable->name);
 }
@@ -131,10 +131,10 @@ static void note_keepers(Graph *graph, Node *node, const ControlDependences *con
         if (str_contains(node->function->statements.items[writes.items[i]].text, "func_retval"))
             writes.count = 0;
     VEC_EACH (write, &writes) {
-        Place at = node_place(graph, node, *write), place = *place_in_own_code(&at);
-        bool is_new = place.file && finding->kept_by.count < MOST_KEEPERS;
-        VEC_EACH (known, &finding->kept_by) is_new &= !place_same_line(known, &place);
-        if (is_new) VEC_PUSH(graph->arena, &finding->kept_by, place);
+        Location at = node_location(graph, node, *write), location = *location_in_own_code(&at);
+        bool is_new = location.file && finding->kept_by.count < MOST_KEEPERS;
+        VEC_EACH (known, &finding->kept_by) is_new &= !location_same_line(known, &location);
+        if (is_new) VEC_PUSH(graph->arena, &finding->kept_by, location);
     }
     arena_free(&scratch);
 }
@@ -143,9 +143,9 @@ static void explain_scratch(Graph *graph, Node *node, const Group *group, Findin
     bool is_printf = group->first.purpose == FOR_PRINTF;
     const Use *use = &group->uses.items[0];
     finding->cause = is_printf ? CAUSE_PRINTF : CAUSE_MATH_SLOW_PATH;
-    finding->place = node_place(graph, node, use->call != NONE ? use->call : use->statement);
-    finding->place = *place_in_own_code(&finding->place);
-    point_at_call(&finding->place,
+    finding->location = node_location(graph, node, use->call != NONE ? use->call : use->statement);
+    finding->location = *location_in_own_code(&finding->location);
+    point_at_call(&finding->location,
                   is_printf ? "printf print"
                             : "sinf cosf tanf sincosf sin cos tan sincos j0 j1 jn y0 y1 yn j0f j1f");
 }

@@ -59,9 +59,9 @@ static void add_loops(Reader *reader, Finding *finding) {
         bool is_new = true;
         for (size_t earlier = 0; earlier < i; earlier++) is_new &= reader->loops.items[earlier] != loop;
         if (!is_new) continue;
-        RolledLoop rolled = {source_place(reader->graph->sources, reader->file.path, loop->line),
+        RolledLoop rolled = {source_location(reader->graph->sources, reader->file.path, loop->line),
                              ROLLED_RUN_TIME_BOUND, 0};
-        rolled.place.function = finding->declaration.function;
+        rolled.location.function = finding->declaration.function;
         if (!is_counted(reader, loop, python_inside(str_of(loop->text)))) {
             VEC_PUSH(reader->graph->arena, &finding->loops, rolled);
         } else {
@@ -86,7 +86,7 @@ static void blame_loops(Reader *reader, const PythonStatement *declaration, Find
     add_loops(reader, finding);
     finding->cause = CAUSE_NOT_UNROLLED;
     finding->is_dynamic = false;
-    finding->place = finding->loops.items[0].place;
+    finding->location = finding->loops.items[0].location;
 }
 
 // As in "old, new = new, old".
@@ -95,20 +95,20 @@ static void blame_binding(Reader *reader, const PythonStatement *declaration, Fi
         if (!python_bindings(reader->arena, statement).count ||
             !(python_touches(statement, finding->name) & TOUCH_ADDRESS))
             continue;
-        finding->place = source_place(reader->graph->sources, reader->file.path, statement->line);
-        finding->place.function = finding->declaration.function;
+        finding->location = source_location(reader->graph->sources, reader->file.path, statement->line);
+        finding->location.function = finding->declaration.function;
         return;
     }
 }
 
-static Place in_python(const Place *place, const char *name) {
-    Place own = *place_in_own_code(place);
+static Location in_python(const Location *location, const char *name) {
+    Location own = *location_in_own_code(location);
     if (!own.text) return own;
-    Place whole_line = own;
+    Location whole_line = own;
     whole_line.column = (int)(text_skip_space(own.text) - own.text) + 1;
     whole_line.length = (int)str_trim(str_of(own.text)).size;
     if (!point_at_word(&own, name)) return whole_line;
-    Place subscript = own;
+    Location subscript = own;
     point_at_subscript(&subscript, name);
     return text_find_word(subscript.text + subscript.column - 1, name) ==
                    subscript.text + subscript.column - 1
@@ -118,16 +118,17 @@ static Place in_python(const Place *place, const char *name) {
 
 void python_refine(Graph *graph, Finding *finding) {
     if (!finding->declaration.text || !source_is_python(finding->declaration.file)) return;
-    if (finding->cause != CAUSE_NOT_UNROLLED) finding->place = in_python(&finding->place, finding->name);
+    if (finding->cause != CAUSE_NOT_UNROLLED)
+        finding->location = in_python(&finding->location, finding->name);
     finding->indexed_at = in_python(&finding->indexed_at, finding->name);
-    VEC_EACH (loop, &finding->loops) loop->place = *place_in_own_code(&loop->place);
+    VEC_EACH (loop, &finding->loops) loop->location = *location_in_own_code(&loop->location);
     Reader reader = {.graph = graph, .arena = &graph->scratch};
     reader.file = python_read(reader.arena, graph->sources, finding->declaration.file);
     const PythonStatement *declaration = python_statement_at(&reader.file, finding->declaration.line);
     if (!declaration) return;
     reader.function = python_function_around(&reader.file, declaration);
     if (finding->cause == CAUSE_POINTER_SELECT) blame_binding(&reader, declaration, finding);
-    if (finding->cause == CAUSE_NOT_UNROLLED) finding->place = finding->loops.items[0].place;
+    if (finding->cause == CAUSE_NOT_UNROLLED) finding->location = finding->loops.items[0].location;
     if (finding->cause == CAUSE_DYNAMIC_INDEX || finding->cause == CAUSE_NOT_UNROLLED)
         blame_loops(&reader, declaration, finding);
 }

@@ -86,13 +86,13 @@ static void add_callees(Matcher *matcher, const Site *site, const PythonStatemen
     }
 }
 
-static void add_site(Matcher *matcher, Piece *piece, const Place *place, const Use *use) {
-    if (!place->text || place->is_library || !source_is_python(place->file)) return;
-    Site site = {.file = file_at(matcher, place->file),
+static void add_site(Matcher *matcher, Piece *piece, const Location *location, const Use *use) {
+    if (!location->text || location->is_library || !source_is_python(location->file)) return;
+    Site site = {.file = file_at(matcher, location->file),
                  .kind = use->kind == USE_LOAD    ? TOUCH_LOAD
                          : use->kind == USE_STORE ? TOUCH_STORE
                                                   : TOUCH_ADDRESS};
-    site.statement = python_statement_at(site.file, place->line);
+    site.statement = python_statement_at(site.file, location->line);
     VEC_EACH (known, &piece->sites)
         if (known->statement == site.statement && known->kind == site.kind) return;
     PythonFunction function =
@@ -126,9 +126,10 @@ static void add_piece(Matcher *matcher, const Uses *uses, const int *slots, size
         }
     }
     VEC_EACH (use, &piece.uses) {
-        Place innermost = node_place(matcher->graph, matcher->node, use->statement);
-        for (const Place *place = &innermost; place; place = place->is_called ? NULL : place->caller)
-            add_site(matcher, &piece, place, use);
+        Location innermost = node_location(matcher->graph, matcher->node, use->statement);
+        for (const Location *location = &innermost; location;
+             location = location->is_called ? NULL : location->caller)
+            add_site(matcher, &piece, location, use);
     }
     if (piece.uses.count) VEC_PUSH(matcher->arena, &matcher->pieces, piece);
 }

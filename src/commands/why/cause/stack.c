@@ -125,8 +125,8 @@ static void describe_call(Graph *graph, Node *node, const Edge *edge, Finding *f
         finding->callee = name_short(graph->arena, graph->nodes.items[edge->callee].mangled);
     if (edge->statement == NONE) return;
     const Analysis *analysis = node_analysis(node);
-    finding->place = node_place(graph, node, edge->statement);
-    if (finding->callee) point_at_call(&finding->place, name_bare(&graph->scratch, finding->callee));
+    finding->location = node_location(graph, node, edge->statement);
+    if (finding->callee) point_at_call(&finding->location, name_bare(&graph->scratch, finding->callee));
     finding->is_in_loop = analysis->cfg.blocks.items[analysis->cfg.block_of[edge->statement]].loop != NONE;
     // Each saved register is stored and loaded once in a call.
     finding->cost = finding->accesses = node_runs(graph, node) * analysis_runs(analysis, edge->statement) *
@@ -155,15 +155,15 @@ static bool add_allocas(Ledger *ledger, Node *node) {
     size_t before = ledger->explanation->findings.count;
     for (int i = 0; node->function && i < (int)node->function->statements.count; i++) {
         if (node->function->statements.items[i].op != OP_ALLOCA) continue;
-        Place place = node_place(graph, node, i);
+        Location location = node_location(graph, node, i);
         bool is_new = true;
         VEC_EACH (known, &ledger->explanation->findings)
-            is_new &= known->cause != CAUSE_ALLOCA || !place_same_line(&known->place, &place);
+            is_new &= known->cause != CAUSE_ALLOCA || !location_same_line(&known->location, &location);
         if (!is_new) continue;
         Finding *finding = add_finding(ledger, CAUSE_ALLOCA, node, UNKNOWN);
-        finding->name = guess_assigned_name(graph->arena, place.text);
-        finding->place = finding->declaration = place;
-        point_at_call(&finding->place, "alloca __builtin_alloca");
+        finding->name = guess_assigned_name(graph->arena, location.text);
+        finding->location = finding->declaration = location;
+        point_at_call(&finding->location, "alloca __builtin_alloca");
         finding->is_in_loop = node_analysis(node)->cfg.loops.count > 0;
         finding->heat = finding->is_in_loop ? HEAT_HOT : HEAT_COLD;
         finding->cost = finding->is_in_loop ? 64 : 1;
@@ -183,7 +183,7 @@ static int64_t add_argument_copies(Ledger *ledger, int64_t most) {
             const PtxVariable *variable = &node->function->variables.items[statement->variables.items[0]];
             if (variable->space != PTX_PARAM || found + variable->bytes > most) continue;
             Finding *finding = add_finding(ledger, CAUSE_PARAM_COPY, node, variable->bytes);
-            finding->place = finding->declaration = node_place(ledger->graph, node, i);
+            finding->location = finding->declaration = node_location(ledger->graph, node, i);
             found += variable->bytes;
         }
     }

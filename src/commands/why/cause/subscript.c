@@ -11,9 +11,9 @@
 
 enum { FURTHEST_LOOP = 40, LONGEST_STATEMENT = 6 }; // lines
 
-static bool is_counter(Sources *sources, const Place *place, Str word) {
-    for (int line = place->line; line > 0 && line > place->line - FURTHEST_LOOP; line--) {
-        const char *text = source_line(sources, place->file, line), *at = text_find_word(text, "for");
+static bool is_counter(Sources *sources, const Location *location, Str word) {
+    for (int line = location->line; line > 0 && line > location->line - FURTHEST_LOOP; line--) {
+        const char *text = source_line(sources, location->file, line), *at = text_find_word(text, "for");
         const char *end = at ? strchr(at, ';') : NULL;
         for (Str other; end && (other = text_next_word(&at)).size && at < end;)
             if (str_equal(other, word) && *text_skip_space(at) == '=') return true;
@@ -29,19 +29,19 @@ static bool has_lower_case(Str word) {
 }
 
 // Numbers, names in capitals and the counters of loops are what unrolling makes constants of.
-static bool varies(Sources *sources, const Place *place, const char *at, const char *end) {
+static bool varies(Sources *sources, const Location *location, const char *at, const char *end) {
     for (Str word; (word = text_next_word(&at)).size && word.data < end;)
         if (!isdigit((unsigned char)word.data[0]) && has_lower_case(word) &&
-            !is_counter(sources, place, word))
+            !is_counter(sources, location, word))
             return true;
     return false;
 }
 
 // Whether an access that starts with the word, as "name.member[i][j]" does, has a subscript that varies.
-static bool is_indexed_at(Sources *sources, const Place *place, const char *at) {
+static bool is_indexed_at(Sources *sources, const Location *location, const char *at) {
     for (text_next_word(&at);;) {
         const char *close = *at == '[' ? text_past_brackets(at) : NULL;
-        if (close && varies(sources, place, at, close)) return true;
+        if (close && varies(sources, location, at, close)) return true;
         if (close)
             at = close;
         else if (at[0] == '.' || (at[0] == '-' && at[1] == '>'))
@@ -52,28 +52,28 @@ static bool is_indexed_at(Sources *sources, const Place *place, const char *at) 
 }
 
 // With no name, any variable will do.
-static bool line_indexes(Sources *sources, const Place *place, const char *name) {
-    const char *at = place->text;
+static bool line_indexes(Sources *sources, const Location *location, const char *name) {
+    const char *at = location->text;
     for (Str word; at && (word = text_next_word(&at)).size;)
-        if ((!name || str_is(word, name)) && is_indexed_at(sources, place, word.data)) return true;
+        if ((!name || str_is(word, name)) && is_indexed_at(sources, location, word.data)) return true;
     return false;
 }
 
-static Place on_line(Sources *sources, const Place *place, int line) {
-    Place moved = source_place(sources, place->file, line);
-    moved.function = place->function;
-    moved.caller = place->caller;
-    moved.is_called = place->is_called;
+static Location on_line(Sources *sources, const Location *location, int line) {
+    Location moved = source_location(sources, location->file, line);
+    moved.function = location->function;
+    moved.caller = location->caller;
+    moved.is_called = location->is_called;
     return moved;
 }
 
 // The code of a statement has the number of its first line. Moves the place to the one with the subscript.
-static bool statement_indexes(Sources *sources, Place *place, const char *name) {
-    for (int line = place->line; place->file && line < place->line + LONGEST_STATEMENT; line++) {
-        Place moved = on_line(sources, place, line);
+static bool statement_indexes(Sources *sources, Location *location, const char *name) {
+    for (int line = location->line; location->file && line < location->line + LONGEST_STATEMENT; line++) {
+        Location moved = on_line(sources, location, line);
         if (line_indexes(sources, &moved, name)) {
-            *place = moved;
-            point_at_subscript(place, name);
+            *location = moved;
+            point_at_subscript(location, name);
             return true;
         }
         if (!moved.text || strpbrk(moved.text, ";{}")) break;
@@ -82,18 +82,19 @@ static bool statement_indexes(Sources *sources, Place *place, const char *name) 
 }
 
 // The subscript is on the variable, or on an alias, or in the line that made the alias.
-static bool indexes_variable(Graph *graph, Place *place, const char *name, const Place *declaration) {
-    if (statement_indexes(graph->sources, place, name)) return true;
-    Aliases aliases =
-        aliases_find(&graph->scratch, graph->sources, name, place->file, declaration->line, place->line);
+static bool indexes_variable(Graph *graph, Location *location, const char *name,
+                             const Location *declaration) {
+    if (statement_indexes(graph->sources, location, name)) return true;
+    Aliases aliases = aliases_find(&graph->scratch, graph->sources, name, location->file, declaration->line,
+                                   location->line);
     VEC_EACH (alias, &aliases)
-        if (statement_indexes(graph->sources, place, alias->name)) return true;
+        if (statement_indexes(graph->sources, location, alias->name)) return true;
     for (size_t i = aliases.count; i-- > 0;) {
-        Place made = on_line(graph->sources, place, aliases.items[i].line);
-        if (!text_find_word(place->text, aliases.items[i].name) ||
+        Location made = on_line(graph->sources, location, aliases.items[i].line);
+        if (!text_find_word(location->text, aliases.items[i].name) ||
             !statement_indexes(graph->sources, &made, name))
             continue;
-        *place = made;
+        *location = made;
         return true;
     }
     return false;
@@ -113,8 +114,9 @@ static bool only_scales(const PtxStatement *statement) {
     }
 }
 
-static bool library_chooses(Graph *graph, Node *node, int access, const Place *innermost, const Place *own) {
-    const Place *entry = innermost;
+static bool library_chooses(Graph *graph, Node *node, int access, const Location *innermost,
+                            const Location *own) {
+    const Location *entry = innermost;
     while (entry->caller != own) entry = entry->caller;
     const char *function = entry->function ? name_bare(&graph->scratch, entry->function) : "";
     if (str_in(str_of(function), "operator[] at")) return false;
@@ -125,43 +127,45 @@ static bool library_chooses(Graph *graph, Node *node, int access, const Place *i
         bool is_merged = statement->writes.count &&
                          node->function->registers.items[statement->writes.items[0]].definitions.count > 1;
         if ((!only_scales(statement) || (is_merged && (origin.loops.count || origin.is_irregular))) &&
-            node_place(graph, node, *step).is_library)
+            node_location(graph, node, *step).is_library)
             return true;
     }
     return false;
 }
 
-static bool is_in_function_of(const Place *place, const Place *declaration) {
-    return place->function && declaration->function && place->file && declaration->file &&
-           strcmp(place->function, declaration->function) == 0 && strcmp(place->file, declaration->file) == 0;
+static bool is_in_function_of(const Location *location, const Location *declaration) {
+    return location->function && declaration->function && location->file && declaration->file &&
+           strcmp(location->function, declaration->function) == 0 &&
+           strcmp(location->file, declaration->file) == 0;
 }
 
-Place subscript_place(Graph *graph, Node *node, int access, const char *name, const Place *declaration) {
-    Place innermost = node_place(graph, node, access);
-    const Place *own = place_in_own_code(&innermost);
+Location subscript_location(Graph *graph, Node *node, int access, const char *name,
+                            const Location *declaration) {
+    Location innermost = node_location(graph, node, access);
+    const Location *own = location_in_own_code(&innermost);
     bool is_for_library = own != &innermost && library_chooses(graph, node, access, &innermost, own);
-    Place fallback = is_for_library ? innermost : *own;
-    for (const Place *level = own; level; level = level->is_called ? NULL : level->caller) {
-        Place place = *level;
+    Location fallback = is_for_library ? innermost : *own;
+    for (const Location *level = own; level; level = level->is_called ? NULL : level->caller) {
+        Location location = *level;
         if (is_in_function_of(level, declaration)) {
-            if (is_for_library ? statement_indexes(graph->sources, &place, name) && !place.is_library
-                               : indexes_variable(graph, &place, name, declaration))
-                return place;
+            if (is_for_library ? statement_indexes(graph->sources, &location, name) && !location.is_library
+                               : indexes_variable(graph, &location, name, declaration))
+                return location;
             break;
         }
         // A helper knows the variable by the name of a parameter or a member.
         if (!is_for_library && !level->is_library &&
-            (statement_indexes(graph->sources, &place, name) ||
-             statement_indexes(graph->sources, &place, NULL)))
-            return place;
+            (statement_indexes(graph->sources, &location, name) ||
+             statement_indexes(graph->sources, &location, NULL)))
+            return location;
     }
     if (!point_at_subscript(&fallback, name)) point_at_word(&fallback, name);
     return fallback;
 }
 
 bool subscript_is_written(Graph *graph, Node *node, int access) {
-    Place innermost = node_place(graph, node, access);
-    for (const Place *level = &innermost; level; level = level->is_called ? NULL : level->caller)
+    Location innermost = node_location(graph, node, access);
+    for (const Location *level = &innermost; level; level = level->is_called ? NULL : level->caller)
         if (line_indexes(graph->sources, level, NULL)) return true;
     return false;
 }

@@ -50,11 +50,11 @@ static double runs_of_row(Graph *graph, const LineRuns *lines, const LineRow *ro
 }
 
 static Traffic *entry_for(Graph *graph, Node *node, uint32_t offset, Finding *finding) {
-    Place at = node_machine_place(graph, node, offset);
-    const Place *place = place_in_own_code(&at);
+    Location at = node_machine_location(graph, node, offset);
+    const Location *location = location_in_own_code(&at);
     VEC_EACH (known, &finding->traffic)
-        if (place_same_line(&known->place, place)) return known;
-    VEC_PUSH(graph->arena, &finding->traffic, (Traffic){.place = *place});
+        if (location_same_line(&known->location, location)) return known;
+    VEC_PUSH(graph->arena, &finding->traffic, (Traffic){.location = *location});
     return &finding->traffic.items[finding->traffic.count - 1];
 }
 
@@ -88,16 +88,17 @@ static void add_node(Graph *graph, Node *node, bool of_spills, Finding *finding)
 
 static int compare_traffic(const void *left, const void *right) {
     const Traffic *a = left, *b = right;
-    return a->runs != b->runs ? (a->runs < b->runs) - (a->runs > b->runs) : a->place.line - b->place.line;
+    return a->runs != b->runs ? (a->runs < b->runs) - (a->runs > b->runs)
+                              : a->location.line - b->location.line;
 }
 
 void traffic_find(Graph *graph, bool of_spills, Finding *finding) {
     VEC_EACH (node, &graph->nodes) add_node(graph, node, of_spills, finding);
     finding->declaration = node_declaration(graph, &graph->nodes.items[0]);
-    finding->place = finding->declaration;
+    finding->location = finding->declaration;
     if (finding->traffic.count) {
         qsort(finding->traffic.items, finding->traffic.count, sizeof(Traffic), compare_traffic);
-        finding->place = finding->traffic.items[0].place;
+        finding->location = finding->traffic.items[0].location;
     }
     finding->cost = fmax(finding->accesses, (double)finding->bytes / 2);
     bool can_tell = graph->nodes.items[0].function && finding->traffic.count;

@@ -38,19 +38,19 @@ const char *rolled_reason_name(RolledReason reason) {
     return names[reason];
 }
 
-const Place *place_in_own_code(const Place *place) {
-    for (const Place *at = place; at; at = at->caller)
+const Location *location_in_own_code(const Location *location) {
+    for (const Location *at = location; at; at = at->caller)
         if (at->file && !at->is_library) return at;
-    return place;
+    return location;
 }
 
 bool findings_match(const Finding *a, const Finding *b) {
     if (a->cause != b->cause || !a->name != !b->name) return false;
-    if (a->name) return strcmp(a->name, b->name) == 0 && place_same_line(&a->declaration, &b->declaration);
+    if (a->name) return strcmp(a->name, b->name) == 0 && location_same_line(&a->declaration, &b->declaration);
     // The line at which spills fall most can differ between the instances of one template.
     if (a->cause == CAUSE_SPILL)
-        return a->declaration.file && place_same_line(&a->declaration, &b->declaration);
-    return a->place.file && place_same_line(&a->place, &b->place);
+        return a->declaration.file && location_same_line(&a->declaration, &b->declaration);
+    return a->location.file && location_same_line(&a->location, &b->location);
 }
 
 const char *path_for_people(Arena *arena, const char *path) {

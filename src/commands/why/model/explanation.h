@@ -22,7 +22,7 @@ typedef enum {
 } Cause;
 
 // A position in the source, and how the kernel gets there.
-typedef struct Place {
+typedef struct Location {
     const char *file;     // NULL if it is unknown
     int line, column;     // from 1
     int length;           // the bytes to underline from that column
@@ -31,10 +31,10 @@ typedef struct Place {
     const char *function; // a short name
     bool is_library;      // in a header of the toolkit or the system
     bool is_called;       // `caller` is a real call; otherwise this code was inlined there
-    const struct Place *caller;
-} Place;
+    const struct Location *caller;
+} Location;
 
-typedef VEC(Place) Places;
+typedef VEC(Location) Locations;
 
 typedef enum { INDEX_UNKNOWN, INDEX_UNIFORM, INDEX_DIVERGENT } IndexKind;
 
@@ -49,7 +49,7 @@ typedef enum {
 } RolledReason;
 
 typedef struct {
-    Place place;
+    Location location;
     RolledReason reason;
     unsigned bound_depends_on; // ON_THREAD and so on
 } RolledLoop;
@@ -92,7 +92,7 @@ typedef struct {
 typedef enum { HEAT_HARMLESS, HEAT_COLD, HEAT_HOT, HEAT_UNKNOWN } Heat;
 
 typedef struct {
-    Place place;
+    Location location;
     int stores, loads; // instructions
     double runs;
 } Traffic;
@@ -120,15 +120,15 @@ typedef struct {
     const char *shares_with;
     const char *holder; // the mangled name of the function whose frame holds it
     int frame_object;   // in that function's Frame, or NONE
-    Place declaration, place;
+    Location declaration, location;
     const char *callee, *callee_symbol; // what it is passed to; for calls and recursion, the function
     Cause copy_cause;                   // for a parameter, why it had to be copied
 
     IndexKind index;
     unsigned depends_on; // ON_THREAD and so on
-    Place indexed_at;    // an index known only at run time, whatever the main cause is
+    Location indexed_at; // an index known only at run time, whatever the main cause is
     VEC(RolledLoop) loops;
-    Places kept_by; // the writes that its contents reach
+    Locations kept_by; // the writes that its contents reach
     VEC(Traffic) traffic;
     bool is_dynamic, is_table, is_written, is_in_loop, is_kernel_parameter, is_indirect;
     bool gets_new_values; // some store is certainly no part of a copy
@@ -153,7 +153,7 @@ typedef struct {
     Kernel kernel;
     const char *name, *short_name;
     const char *input;
-    Place place;
+    Location location;
     VEC(Finding) findings; // costliest first
     int64_t stack_bytes;   // what the findings and the next two add up to
     int64_t padding_bytes, unattributed_bytes;
@@ -185,12 +185,12 @@ const char *cause_name(Cause cause);
 const char *heat_name(Heat heat);
 const char *rolled_reason_name(RolledReason reason);
 
-static inline bool place_same_line(const Place *a, const Place *b) {
+static inline bool location_same_line(const Location *a, const Location *b) {
     return a->line == b->line && (a->file && b->file ? strcmp(a->file, b->file) == 0 : a->file == b->file);
 }
 
 // The innermost place of the chain that is the user's own code, or else the place itself.
-const Place *place_in_own_code(const Place *place);
+const Location *location_in_own_code(const Location *location);
 
 // Whether two findings, perhaps of different template instances, are about the same thing in the source.
 bool findings_match(const Finding *a, const Finding *b);

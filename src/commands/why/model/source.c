@@ -86,22 +86,22 @@ const char *source_line(Sources *sources, const char *file, int line) {
     return source && line > 0 && line <= (int)source->lines.count ? source->lines.items[line - 1] : NULL;
 }
 
-static void underline(Place *place, const char *start, const char *end) {
-    place->column = (int)(start - place->text) + 1;
-    place->length = (int)(end - start);
+static void underline(Location *location, const char *start, const char *end) {
+    location->column = (int)(start - location->text) + 1;
+    location->length = (int)(end - start);
 }
 
-Place source_place(Sources *sources, const char *file, int line) {
-    if (!file || line < 1) return (Place){0};
+Location source_location(Sources *sources, const char *file, int line) {
+    if (!file || line < 1) return (Location){0};
     const SourceFile *source = source_file(sources, file);
-    Place place = {.file = source->path, .line = line, .column = 1, .is_library = source->is_library};
-    place.text = source_line(sources, file, line);
-    if (!place.text) return place;
-    place.written = source->written.items[line - 1];
-    const char *comment = strstr(place.text, " //");
-    Str code = str_trim(comment ? str_between(place.text, comment) : str_of(place.text));
-    if (code.size) underline(&place, code.data, code.data + code.size);
-    return place;
+    Location location = {.file = source->path, .line = line, .column = 1, .is_library = source->is_library};
+    location.text = source_line(sources, file, line);
+    if (!location.text) return location;
+    location.written = source->written.items[line - 1];
+    const char *comment = strstr(location.text, " //");
+    Str code = str_trim(comment ? str_between(location.text, comment) : str_of(location.text));
+    if (code.size) underline(&location, code.data, code.data + code.size);
+    return location;
 }
 
 static bool is_word_part(char c) {
@@ -150,18 +150,18 @@ const char *text_past_brackets(const char *open) {
     return NULL;
 }
 
-bool point_at_word(Place *place, const char *word) {
-    const char *start = text_find_word(place->text, word);
-    if (start) underline(place, start, start + strlen(word));
+bool point_at_word(Location *location, const char *word) {
+    const char *start = text_find_word(location->text, word);
+    if (start) underline(location, start, start + strlen(word));
     return start != NULL;
 }
 
-bool point_at_call(Place *place, const char *words) {
-    const char *start = text_find_any(place->text, words), *end = start;
+bool point_at_call(Location *location, const char *words) {
+    const char *start = text_find_any(location->text, words), *end = start;
     if (!start) return false;
     text_next_word(&end);
     const char *open = text_skip_space(end), *close = *open == '(' ? text_past_brackets(open) : NULL;
-    underline(place, start, close ? close : end);
+    underline(location, start, close ? close : end);
     return true;
 }
 
@@ -180,15 +180,15 @@ static const char *past_access(const char *at, bool *is_variable) {
     }
 }
 
-bool point_at_subscript(Place *place, const char *name) {
-    const char *text = place->text, *start = NULL, *end = NULL;
+bool point_at_subscript(Location *location, const char *name) {
+    const char *text = location->text, *start = NULL, *end = NULL;
     int others = 0;
     for (Str word; text && (word = text_next_word(&text)).size;) {
         bool is_variable = false;
         const char *past = past_access(text, &is_variable);
         if (!is_variable || past == end) continue;
         if (name && str_is(word, name)) {
-            underline(place, word.data, past);
+            underline(location, word.data, past);
             return true;
         }
         start = word.data;
@@ -196,6 +196,6 @@ bool point_at_subscript(Place *place, const char *name) {
         others++;
     }
     // Under another name, as in an inlined callee, only a sole subscript is sure to be the one.
-    if (others == 1) underline(place, start, end);
+    if (others == 1) underline(location, start, end);
     return others == 1;
 }

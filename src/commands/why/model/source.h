@@ -23,7 +23,7 @@ bool source_is_python(const char *path);
 void source_add_copy(Sources *sources, const char *path);
 
 // A place that underlines the whole line. Unknown if `file` is NULL or `line` is not positive.
-Place source_place(Sources *sources, const char *file, int line);
+Location source_location(Sources *sources, const char *file, int line);
 // NULL if there is no such line.
 const char *source_line(Sources *sources, const char *file, int line);
 
@@ -38,8 +38,8 @@ const char *text_past_brackets(const char *open);
 const char *text_skip_space(const char *text);
 
 // Each narrows the place's underline if the line has such a thing, and says whether it has.
-bool point_at_word(Place *place, const char *word);
+bool point_at_word(Location *location, const char *word);
 // A call to one of the space-separated functions, or a loop that starts with one of the keywords.
-bool point_at_call(Place *place, const char *words);
+bool point_at_call(Location *location, const char *words);
 // A subscript that is not a plain number, by preference one of the variable `name`, which may be NULL.
-bool point_at_subscript(Place *place, const char *name);
+bool point_at_subscript(Location *location, const char *name);

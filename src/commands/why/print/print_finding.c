@@ -17,10 +17,10 @@ typedef struct {
     Map *said;
 } Printer;
 
-static const char *position(Printer *printer, const Place *place) {
+static const char *position(Printer *printer, const Location *location) {
     return arena_printf(printer->arena, "%s:%d",
-                        terminal_safe(printer->arena, path_for_people(printer->arena, place->file)),
-                        place->line);
+                        terminal_safe(printer->arena, path_for_people(printer->arena, location->file)),
+                        location->line);
 }
 
 static const char *displayed(Arena *arena, Str text) {
@@ -37,18 +37,18 @@ static int columns_of(const char *text) {
     return columns;
 }
 
-static void print_source(Printer *printer, const Place *place) {
-    if (!place->text || !place->length) return;
-    Str line = str_of(place->written);
-    size_t at = (size_t)place->column - 1,
+static void print_source(Printer *printer, const Location *location) {
+    if (!location->text || !location->length) return;
+    Str line = str_of(location->written);
+    size_t at = (size_t)location->column - 1,
            skipped = line.size > WIDEST_SOURCE && at > LEAD_IN ? at - LEAD_IN : 0;
     line = str_drop(line, skipped);
     at -= skipped;
     bool is_cut = line.size > WIDEST_SOURCE;
     if (is_cut) line.size = WIDEST_SOURCE;
-    size_t length = (size_t)place->length < line.size - at ? (size_t)place->length : line.size - at;
+    size_t length = (size_t)location->length < line.size - at ? (size_t)location->length : line.size - at;
     const char *gap = skipped ? "..." : "";
-    fprintf(printer->out, "%5d | %s%s%s\n", place->line, gap, displayed(printer->arena, line),
+    fprintf(printer->out, "%5d | %s%s%s\n", location->line, gap, displayed(printer->arena, line),
             is_cut ? "..." : "");
     fprintf(printer->out, "      | %*s%s^",
             columns_of(displayed(printer->arena, (Str){line.data, at})) + (int)strlen(gap), "",
@@ -64,11 +64,11 @@ static void print_labelled(Printer *printer, const char *colour, const char *lab
 }
 
 // Shows the user's own line too if the finding is in a library, and skips the library's inner workings.
-static void print_chain(Printer *printer, const Place *start) {
-    const Place *own = place_in_own_code(start);
+static void print_chain(Printer *printer, const Location *start) {
+    const Location *own = location_in_own_code(start);
     int shown = 0, skipped = 0;
-    for (const Place *at = start; at->caller; at = at->caller) {
-        const Place *caller = at->caller;
+    for (const Location *at = start; at->caller; at = at->caller) {
+        const Location *caller = at->caller;
         if (caller->caller && caller != own &&
             ((at->is_library && caller->is_library) || shown >= CHAIN_SHOWN)) {
             skipped++;
@@ -171,7 +171,8 @@ static void print_fixes(Printer *printer) {
 // An earlier variable that the same line put in local memory for the same reason, or NULL.
 static const Finding *twin_of(const Explanation *explanation, const Finding *finding) {
     for (const Finding *earlier = explanation->findings.items; earlier < finding; earlier++)
-        if (earlier->name && earlier->place.file && place_same_line(&earlier->place, &finding->place) &&
+        if (earlier->name && earlier->location.file &&
+            location_same_line(&earlier->location, &finding->location) &&
             strcmp(earlier->reason, finding->reason) == 0 && earlier->index == finding->index &&
             earlier->fixes.count && finding->fixes.count && !finding->fixes.items[0].trial &&
             strcmp(earlier->fixes.items[0].kind, finding->fixes.items[0].kind) == 0)
@@ -182,11 +183,11 @@ static const Finding *twin_of(const Explanation *explanation, const Finding *fin
 void finding_print(FILE *out, Arena *arena, const Explanation *explanation, const Finding *finding,
                    Map *said) {
     Printer printer = {out, arena, terminal_palette(out), explanation, finding, said};
-    const Place *place = &finding->place;
-    const char *where =
-        place->file ? position(&printer, place)
-                    : terminal_safe(arena, place->function ? place->function : explanation->short_name);
-    if (place->text) where = arena_printf(arena, "%s:%d", where, place->column);
+    const Location *location = &finding->location;
+    const char *where = location->file ? position(&printer, location)
+                                       : terminal_safe(arena, location->function ? location->function
+                                                                                 : explanation->short_name);
+    if (location->text) where = arena_printf(arena, "%s:%d", where, location->column);
     fprintf(out, "\n%s%s: %s%s: %s\n", printer.colours.bold, where, terminal_safe(arena, finding->subject),
             printer.colours.reset, terminal_safe(arena, finding->reason));
     const Finding *twin = said ? twin_of(explanation, finding) : NULL;
@@ -195,8 +196,8 @@ void finding_print(FILE *out, Arena *arena, const Explanation *explanation, cons
                        "fix:", arena_printf(arena, "as for '%s', above", twin->name));
         return;
     }
-    print_source(&printer, place);
-    print_chain(&printer, place);
+    print_source(&printer, location);
+    print_chain(&printer, location);
     VEC_EACH (text, &finding->notes) {
         const char *news = news_in(&printer, *text);
         if (news) print_labelled(&printer, printer.colours.cyan, "note:", news);

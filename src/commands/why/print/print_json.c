@@ -16,11 +16,11 @@ static void set_share(json_t *object, const char *key, double share) {
     json_object_set_new(object, key, share < 0 ? json_null() : json_real(share));
 }
 
-static json_t *with_place(json_t *object, const Place *place) {
-    json_set_text(object, "file", place->file);
-    set_positive(object, "line", place->line);
-    set_positive(object, "column", place->text ? place->column : 0);
-    json_set_text(object, "function", place->function);
+static json_t *with_location(json_t *object, const Location *location) {
+    json_set_text(object, "file", location->file);
+    set_positive(object, "line", location->line);
+    set_positive(object, "column", location->text ? location->column : 0);
+    json_set_text(object, "function", location->function);
     return object;
 }
 
@@ -81,19 +81,19 @@ static void fill_spill(json_t *object, const Kernel *kernel, const SpillFacts *f
 
 static void fill_evidence(json_t *object, const Finding *finding) {
     json_t *list = json_set_array(object, "callers");
-    for (const Place *at = &finding->place; at->caller; at = at->caller)
-        json_set_flag(with_place(append_object(list), at->caller), "inlined", !at->is_called);
+    for (const Location *at = &finding->location; at->caller; at = at->caller)
+        json_set_flag(with_location(append_object(list), at->caller), "inlined", !at->is_called);
     list = json_set_array(object, "loops");
     VEC_EACH (loop, &finding->loops) {
-        json_t *entry = with_place(append_object(list), &loop->place);
+        json_t *entry = with_location(append_object(list), &loop->location);
         json_set_text(entry, "reason", rolled_reason_name(loop->reason));
         set_sources(entry, "bound_depends_on", loop->bound_depends_on);
     }
     list = json_set_array(object, "kept_alive_by");
-    VEC_EACH (write, &finding->kept_by) with_place(append_object(list), write);
+    VEC_EACH (write, &finding->kept_by) with_location(append_object(list), write);
     list = json_set_array(object, "traffic");
     VEC_EACH (traffic, &finding->traffic) {
-        json_t *entry = with_place(append_object(list), &traffic->place);
+        json_t *entry = with_location(append_object(list), &traffic->location);
         json_set_figure(entry, "stores", traffic->stores);
         json_set_figure(entry, "loads", traffic->loads);
     }
@@ -106,12 +106,12 @@ static void fill_finding(json_t *object, const Kernel *kernel, const Finding *fi
     json_set_figure(object, "bytes", finding->bytes);
     json_set_figure(object, "size_bytes", finding->size);
     json_set_text(object, "cause", cause_name(finding->cause));
-    with_place(object, &finding->place);
+    with_location(object, &finding->location);
     json_set_text(object, "index", indexes[finding->index]);
     set_sources(object, "index_depends_on", finding->depends_on);
     json_set_text(object, "heat", heat_name(finding->heat));
     json_object_set_new(object, "declaration",
-                        finding->declaration.file ? with_place(json_object(), &finding->declaration)
+                        finding->declaration.file ? with_location(json_object(), &finding->declaration)
                                                   : json_null());
     if (finding->cause == CAUSE_SPILL) fill_spill(object, kernel, &finding->spill);
     fill_evidence(object, finding);

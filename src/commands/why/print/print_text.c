@@ -119,14 +119,14 @@ static void print_header(Printer *printer, const Explanation *explanation) {
 // Instances of one template, or one kernel in several files, with the same things on their stacks.
 static bool are_alike(const Explanation *a, const Explanation *b) {
     if (a->findings.count != b->findings.count || !a->findings.count || kernel_has_warning(&b->kernel) ||
-        !(a->place.file ? place_same_line(&a->place, &b->place)
-                        : str_equal(kernel_name_bare(a->name), kernel_name_bare(b->name))))
+        !(a->location.file ? location_same_line(&a->location, &b->location)
+                           : str_equal(kernel_name_bare(a->name), kernel_name_bare(b->name))))
         return false;
     VEC_EACH (finding, &b->findings) {
         bool is_matched = false;
         VEC_EACH (other, &a->findings)
             is_matched |=
-                findings_match(finding, other) || (!finding->place.file && finding->cause == other->cause);
+                findings_match(finding, other) || (!finding->location.file && finding->cause == other->cause);
         if (!is_matched) return false;
     }
     return true;

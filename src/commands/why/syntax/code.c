@@ -38,7 +38,7 @@ static void add_included(Code *code, const TokenFile *file, const char *name) {
 }
 
 const TokenFile *code_file(Code *code, const char *path) {
-    Place start = source_place(code->sources, path, 1);
+    Location start = source_location(code->sources, path, 1);
     if (!start.text || start.is_library) return NULL;
     int index = map_get(&code->file_index, str_of(start.file));
     if (index >= 0) return code->files.items[index];
@@ -54,11 +54,11 @@ const TokenFile *code_file(Code *code, const char *path) {
     return file;
 }
 
-const Token *code_token_at(Code *code, const Place *place) {
-    const TokenFile *file = code_file(code, place->file);
+const Token *code_token_at(Code *code, const Location *location) {
+    const TokenFile *file = code_file(code, location->file);
     if (!file) return NULL;
     SPAN_EACH (token, file->tokens)
-        if (token->line >= place->line) return token;
+        if (token->line >= location->line) return token;
     return NULL;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 // Adds the file if it is new, and those that it includes. NULL if it cannot be read, or is a library's.
 const TokenFile *code_file(Code *code, const char *path);
 // The first token on or after the place's line; NULL if there is none.
-const Token *code_token_at(Code *code, const Place *place);
+const Token *code_token_at(Code *code, const Location *location);
 
 // Each place outside macros that has the name.
 const TokenList *code_uses(const Code *code, Str name);

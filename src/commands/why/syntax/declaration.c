@@ -140,18 +140,18 @@ Declaration declaration_visible(const Token *use) {
     return (Declaration){0};
 }
 
-Declaration declaration_find(Code *code, const Place *place, const char *name) {
-    const Token *token = name ? code_token_at(code, place) : NULL;
+Declaration declaration_find(Code *code, const Location *location, const char *name) {
+    const Token *token = name ? code_token_at(code, location) : NULL;
     if (!token) return (Declaration){0};
     Declaration found = {0};
-    for (; token->line == place->line; token++) {
+    for (; token->line == location->line; token++) {
         Declaration here = str_is(token->text, name) ? declaration_at(token) : (Declaration){0};
         if (here.name && found.name) return (Declaration){0};
         if (here.name) found = here;
     }
     if (found.name) return found;
     // A parameter is given the line of its function.
-    Span parameters = function_find(code, place).parameters;
+    Span parameters = function_find(code, location).parameters;
     SPAN_EACH (parameter, parameters)
         if (str_is(parameter->text, name)) return declaration_at(parameter);
     return found;
@@ -233,8 +233,8 @@ Function function_around(const Token *token) {
     return outermost;
 }
 
-Function function_find(Code *code, const Place *place) {
-    const Token *token = code_token_at(code, place);
+Function function_find(Code *code, const Location *location) {
+    const Token *token = code_token_at(code, location);
     while (token && token->parent && token_is(token->parent, "(")) token = token->parent;
     for (; token && token->kind && !token_is(token, "; {"); token = token_skip(token))
         if (body_after(token)) return function_with(token);

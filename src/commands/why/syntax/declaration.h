@@ -27,7 +27,7 @@ Declaration declaration_at(const Token *name);
 // The variable that a use of a name refers to, if it is declared in the same file.
 Declaration declaration_visible(const Token *use);
 // By the place that debug information gives.
-Declaration declaration_find(Code *code, const Place *place, const char *name);
+Declaration declaration_find(Code *code, const Location *location, const char *name);
 
 // Whether its block has declared the name before, as in the other arm of an #if.
 bool declaration_has_rival(const Declaration *declaration);
@@ -42,7 +42,7 @@ bool is_builtin_type(const Token *name);
 // The function whose parameters or body have the token. A lambda counts as part of the one around it.
 Function function_around(const Token *token);
 // The function whose declaration starts, or has its name, on the place's line.
-Function function_find(Code *code, const Place *place);
+Function function_find(Code *code, const Location *location);
 // Whether the token is the name in a function's declaration or definition, and not in a call.
 bool declares_function(const Token *name);
 
