@@ -30,18 +30,54 @@ static double instruction_cost(const PtxStatement *statement) {
     return is_double ? 2 : 1;
 }
 
+static bool is_scattering(int64_t step) {
+    return step == LANES_SCATTERED || llabs(step) > 32;
+}
+
+// For each register: whether it follows from a division of a value that differs between lanes.
+static bool *find_coordinates(Arena *arena, const Analysis *analysis) {
+    const PtxFunction *function = analysis->function;
+    bool *is_coordinate = ARENA_ARRAY(arena, bool, function->registers.count);
+    IntVec pending = {0};
+    for (int i = 0; i < (int)function->statements.count; i++) {
+        const PtxStatement *statement = &function->statements.items[i];
+        int dividend = ptx_is(statement, "div") ? ptx_register_at(statement, 1) : NONE;
+        if (dividend != NONE && ptx_type(statement, 0).kind != 'f' &&
+            analysis->dependence.of_register[dividend] & DIVERGENT)
+            VEC_PUSH(arena, &pending, i);
+    }
+    while (pending.count) {
+        const PtxStatement *statement = &function->statements.items[pending.items[--pending.count]];
+        VEC_EACH (reg, &statement->writes) {
+            if (is_coordinate[*reg]) continue;
+            is_coordinate[*reg] = true;
+            VEC_EACH (use, &function->registers.items[*reg].uses) VEC_PUSH(arena, &pending, *use);
+        }
+    }
+    return is_coordinate;
+}
+
+// Whether a scattered load may come back to its lines, and so needs room in L1. Unless data steers it, two
+// kinds do not. One outside all loops reads the thread's own record, once. One whose thread divides its
+// number into coordinates, as CuPy and Numba do, stays beside its neighbours, though strides that are known
+// only at run time hide that.
+static bool is_gather(const Analysis *analysis, const bool *is_coordinate, const Block *block, int address) {
+    return analysis->dependence.of_register[address] & ON_LOAD ||
+           (block->loop != NONE && !is_coordinate[address]);
+}
+
 static void add_global_access(Work *work, const PtxStatement *statement, int64_t step, double runs) {
-    bool is_scattered = step == LANES_SCATTERED || llabs(step) > 32;
+    bool is_scattered = is_scattering(step);
     double sectors = is_scattered ? SCATTERED_SECTORS : fmax(1, (double)llabs(step));
     work->cache_cycles += runs * (is_scattered ? SCATTERED_LINES / LINES_A_CYCLE : ceil(sectors / 4));
     // Of coalesced loads, some stream past and some are read again, as in a stencil.
     double direct = !ptx_is(statement, "ld ldu") ? 1 : is_scattered ? 0 : 0.5;
-    if (is_scattered && direct < 1) work->gathers += runs;
     work->streamed_sectors += runs * sectors * direct;
     work->global_sectors += runs * sectors * (1 - direct);
 }
 
-static void add_block(Work *work, const Analysis *analysis, const int64_t *steps, int b) {
+static void add_block(Work *work, const Analysis *analysis, const int64_t *steps, const bool *is_coordinate,
+                      int b) {
     const Block *block = &analysis->cfg.blocks.items[b];
     double runs = analysis->frequency.of_block[b], global_wait = 1, shared_wait = 1;
     for (int i = block->first; i < block->end; i++) {
@@ -60,6 +96,9 @@ static void add_block(Work *work, const Analysis *analysis, const int64_t *steps
             add_global_access(work, statement, step, runs);
         else
             work->cache_cycles += runs;
+        if (is_global && is_scattering(step) && ptx_is(statement, "ld ldu") &&
+            is_gather(analysis, is_coordinate, block, address->reg))
+            work->gathers += runs;
         if (!statement->writes.count) continue;
         double *wait = is_global ? &global_wait : &shared_wait;
         *(is_global ? &work->global_waits : &work->on_chip_waits) += runs * *wait;
@@ -70,7 +109,8 @@ static void add_block(Work *work, const Analysis *analysis, const int64_t *steps
 Work work_outside_frame(Arena *arena, const Analysis *analysis) {
     Work work = {0};
     const int64_t *steps = lanes_find_steps(arena, analysis);
-    VEC_EACH (b, &analysis->cfg.order) add_block(&work, analysis, steps, *b);
+    const bool *is_coordinate = find_coordinates(arena, analysis);
+    VEC_EACH (b, &analysis->cfg.order) add_block(&work, analysis, steps, is_coordinate, *b);
     return work;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     double cache_cycles;                   // in the unit that serves L1 hits and shared memory
     double streamed_sectors;               // global traffic that goes to L2 whatever the size of L1
     double global_sectors;                 // global loads that L1 may or may not hold
-    double gathers;                        // global loads whose lanes are scattered
+    double gathers;                        // scattered global loads that may come back to their lines
     double loaded_sectors, stored_sectors; // local memory; L1 passes every store on to L2
     double local_bytes;                    // a thread's arrays in local memory, as far as they are busy
     double on_chip_waits, local_waits, global_waits; // loads that the next instructions must wait for
