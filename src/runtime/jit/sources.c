@@ -49,7 +49,7 @@ void source_from_nvrtc(const void *function, Handle program, const void *cubin) 
         (int (*)(Handle, char *))as_function(symbol_beside(function, "nvrtcGetPTX"));
     size_t size = 0;
     char *ptx = get_size && get_ptx && get_size(program, &size) == 0 ? calloc(1, size + 1) : NULL;
-    if (ptx && get_ptx(program, ptx) == 0) source_from_ptx(MAKER_NVRTC, ptx, cubin);
+    if (ptx && get_ptx(program, ptx) == 0 && *ptx) source_from_ptx(MAKER_NVRTC, ptx, cubin);
     free(ptx);
     errno = programs_errno;
 }
