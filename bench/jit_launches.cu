@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
         auto start = std::chrono::steady_clock::now();
         for (int i = 0; i < BATCH; i++)
             if (cuLaunchKernel(kernel, blocks, 1, 1, THREADS, 1, 1, 0, nullptr, arguments, nullptr)) return 1;
-        times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+        times.push_back(
+            std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
         if (cuCtxSynchronize()) return 1;
     }
     std::sort(times.begin(), times.end());

@@ -33,7 +33,9 @@ static void launch(cudaStream_t stream) {
     fill<<<BYTES / 128, 128, 0, stream>>>(device, {1, 20000, -3}, first);
 }
 
-static void CUDART_CB wipe(void *buffer) { memset(buffer, 0, BYTES); }
+static void CUDART_CB wipe(void *buffer) {
+    memset(buffer, 0, BYTES);
+}
 
 static void copy_in_own_stream() {
     void *pinned;
@@ -96,7 +98,8 @@ int main(int, char **argv) {
     }
 
     if (route == "2d") OK(cudaMemcpy2D(host, PITCH, device, WIDTH, WIDTH, ROWS, back));
-    if (route == "2d-async") OK(cudaMemcpy2DAsync(pinned + 8, PITCH, device, WIDTH, WIDTH, ROWS, cudaMemcpyDefault, stream));
+    if (route == "2d-async")
+        OK(cudaMemcpy2DAsync(pinned + 8, PITCH, device, WIDTH, WIDTH, ROWS, cudaMemcpyDefault, stream));
     if (route == "2d-array") {
         cudaArray_t array;
         auto format = cudaCreateChannelDesc<unsigned char>();

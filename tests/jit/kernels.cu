@@ -1,7 +1,8 @@
 // Each takes a pointer and an int, as the fake driver expects. The pointer is to 1,024 words for each block.
 #define KERNEL(name) extern "C" __global__ void name(unsigned *data, int count)
 
-template <typename T, typename Step> __device__ __forceinline__ void tally(unsigned *data, int count, Step step) {
+template <typename T, typename Step>
+__device__ __forceinline__ void tally(unsigned *data, int count, Step step) {
     T bins[32] = {};
     unsigned at = blockIdx.x * blockDim.x + threadIdx.x, state = data[at];
     for (int i = 0; i < count; i++) {

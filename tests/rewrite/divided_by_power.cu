@@ -22,7 +22,8 @@ __global__ void gains_uses(const float *in, float *out) {
 __global__ void loses_a_use(const float *in, float *out) {
     float a[4];
 #pragma unroll 1
-    for (int i = 0; i < 4; i++) out[threadIdx.x + 32 * i] = quotient(in[0], a[i] = power(in[threadIdx.x + 32 * i]));
+    for (int i = 0; i < 4; i++)
+        out[threadIdx.x + 32 * i] = quotient(in[0], a[i] = power(in[threadIdx.x + 32 * i]));
 #pragma unroll 1
     for (int i = 0; i < 2; i++) out[threadIdx.x + 32 * i + 128] = a[i];
 }

@@ -21,16 +21,18 @@ static void run(const char *label, CUfunction kernel, Way way = LIST, unsigned s
     } packed = {0, 100};
     size_t size = sizeof packed.data + sizeof packed.count;
     void *list[] = {&packed.data, &packed.count},
-         *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+         *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                     CU_LAUNCH_PARAM_END};
     CUstream stream;
     CHECK(cuStreamCreate(&stream, 0));
     CHECK(cuMemAlloc(&packed.data, 4 * WORDS));
     CHECK(cuMemcpyHtoD(packed.data, words.data(), 4 * WORDS));
     CUlaunchConfig config = {BLOCKS, 1, 1, THREADS, 1, 1, shared, stream, nullptr, 0};
     if (way == GRAPH) CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    CUresult launched = way == EX ? cuLaunchKernelEx(&config, kernel, list, nullptr)
-                                  : cuLaunchKernel(kernel, BLOCKS, 1, 1, THREADS, 1, 1, shared, stream,
-                                                   way == BUFFER ? nullptr : list, way == BUFFER ? extra : nullptr);
+    CUresult launched = way == EX
+                            ? cuLaunchKernelEx(&config, kernel, list, nullptr)
+                            : cuLaunchKernel(kernel, BLOCKS, 1, 1, THREADS, 1, 1, shared, stream,
+                                             way == BUFFER ? nullptr : list, way == BUFFER ? extra : nullptr);
     if (way == GRAPH) {
         CUgraph graph;
         CUgraphExec runnable;
@@ -73,6 +75,7 @@ static void run_library(const char *ptx) {
     CHECK(cuLibraryUnload(library));
 }
 
+// cppcheck-suppress passedByValue ; the driver takes text that is not const
 static void run_linked(std::string ptx) {
     CUlinkState link;
     CUmodule module;
