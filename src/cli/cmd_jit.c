@@ -36,6 +36,7 @@ static const EnvironmentVariable variable_table[] = {
     {"KERNFIT_DISABLE=1", "run the originals"},
     {"KERNFIT_FORCE=N", "run each kernel's Nth variant that fits, or its last"},
     {"KERNFIT_VERBOSE=1", "say what was tried, what won, and why a variant cannot run"},
+    {"KERNFIT_CARVEOUT=N", "give variants N percent of the SM's shared memory"},
     {0},
 };
 

@@ -142,8 +142,8 @@ static const Option option_table[] = {
     BLOCK_ROW(
         "the block that the advice is for (default: that of the file's launches, else the bound, else 128)"),
     {OPTION_TRY, 0, "try", NULL, "compile each mechanical fix on a copy, and show what it does", NULL},
-    {OPTION_PATCH, 0, "patch", NULL, "with --try, print only a diff of the edits that helped, for git apply",
-     NULL},
+    {OPTION_PATCH, 0, "patch", NULL,
+     "try the fixes, and print only a diff of those that helped, for git apply", NULL},
     {OPTION_ALL, 0, "all", NULL, "show every kernel and finding, without folding those that repeat", NULL},
     {OPTION_JSON, 0, "json", NULL, "for other programs", NULL},
     JOBS_ROW("files to compile at once"),
@@ -159,7 +159,7 @@ const Command command_why = {
         "Accounts for every byte of each kernel's stack: the variable, why it is not in registers, and what "
         "to change. FILE is CUDA source, PTX or a binary; source gives the fullest answer. It needs no GPU.",
     .options = option_table,
-    .notes = "Exits with 0 whatever it finds, or with 2 if an input could not be read or compiled.",
+    .notes = "Exits with 0 whatever it finds, or with 2 if an input could not be read, compiled or linked.",
     .examples = "kernfit why --arch sm_90 solver.cu -- -Iinclude -DN=32",
     .run = run,
 };

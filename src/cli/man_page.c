@@ -5,7 +5,7 @@
 static const char opening[] =
     ".TH KERNFIT 1 \"\" \"kernfit " KERNFIT_VERSION "\" \"User Commands\"\n"
     ".SH NAME\n"
-    "kernfit \\- make CUDA kernels fit the GPU, and explain those that do not\n"
+    "kernfit \\- speed up CUDA kernels that use local memory, and explain failed launches\n"
     ".SH SYNOPSIS\n"
     ".B kernfit\n.I COMMAND\n.RI [ ARGUMENTS ]\n.br\n"
     ".BR \"kernfit help \" [\\fICOMMAND\\fR]\n.br\n"

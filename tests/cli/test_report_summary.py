@@ -164,7 +164,7 @@ def manifest(*objects, schema=1):
 
 def test_spills_are_a_reason_of_their_own(kernfit, tmp_path):
     [reason] = summary_of(kernfit, with_manifest(tmp_path, manifest(), stack=16, spills=4))["reasons"]
-    assert (reason["reason_code"], reason["bytes"]) == ("spills", 16) and "kernfit tune" in reason["fix"]
+    assert (reason["reason_code"], reason["bytes"]) == ("spills", 16) and "kernfit tune --build" in reason["fix"]
 
 
 def test_a_recursive_callee_is_not_to_be_inlined(kernfit, tmp_path):

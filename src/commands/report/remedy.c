@@ -14,7 +14,7 @@ static const struct {
      "run the program as 'kernfit jit -- python script.py'; 'kernfit why' says what would move"},
     {"no-code", "give the built files instead"},
     {"spills",
-     "loosen its launch bounds or -maxrregcount; 'kernfit tune' measures other caps, and spilling to "
+     "loosen its launch bounds or -maxrregcount; 'kernfit tune --build' measures other caps, and spilling to "
      "shared memory"},
     {"debug-build", "build without -G; -lineinfo keeps the source lines"},
     {"needs-known-gpu", "name your GPU, as in -arch=sm_90 or CMAKE_CUDA_ARCHITECTURES=90"},
@@ -37,12 +37,12 @@ static const struct {
     {"asked-to-stay spills-to-shared",
      "change the plan, --place or the enable_smem_spilling pragma that asks for it"},
     {"rewritten-before", "compile the kernel's source, not the output of 'kernfit opt'"},
-    {"gains-too-little", "probably nothing; to measure a move anyway, run 'kernfit tune'"},
+    {"gains-too-little", "probably nothing; to measure a move anyway, run 'kernfit tune --build'"},
     {"does-not-fit table-too-large too-many-registers",
      "make the array smaller or its elements narrower; else " BY_HAND},
     {"run-time-count index-stays-unknown run-time-index unrolls-too-far",
      "give its loops a small bound that is known at compile time, as with a template argument; if the bound "
-     "is an argument that rarely changes, run 'kernfit tune'"},
+     "is an argument that rarely changes, run 'kernfit tune --build'"},
     {"too-many-parameters", "put the large arguments in device memory, and pass a pointer"},
     {"too-large many-objects", "split the kernel, or unroll and inline less of it"},
     {"grid-sync wait-loop",
