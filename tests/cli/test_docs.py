@@ -13,11 +13,11 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/launch.md", "docs/nvcc.md", "docs/opt.md"])
 def test_commands_print_what_is_shown(run, kernfit_path, nvcc, tmp_path, page):
     if "release 13.0" not in run(nvcc, "--version").stdout:
         pytest.skip("the manual shows the figures of CUDA 13.0")
-    for name in ["examples/tutorial", "bench/workloads"]:
+    for name in ["examples", "bench/workloads"]:
         shutil.copytree(ROOT / name, tmp_path / name)
     sessions = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
