@@ -10,3 +10,5 @@ Str inlined_frame_name(Arena *arena, Str name, int callee);
 
 // Gives each statement of the pass's parsed output the line of the statement that it came from.
 void inline_restore_lines(PtxFunction *function);
+
+Pass inline_calls;

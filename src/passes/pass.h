@@ -1,4 +1,5 @@
-// A pass takes one kernel and gives it back changed, as valid PTX. pipeline.c lists them in order.
+// A pass takes one kernel and gives it back changed, as valid PTX. FOR_EACH_PASS lists those that
+// pipeline.c runs. Those that prepare a kernel beforehand have headers of their own, and optimize/ runs them.
 #pragma once
 #include "analysis/analysis.h"
 #include "passes/reason.h"
@@ -24,9 +25,30 @@ typedef struct {
 
 typedef PassOutput Pass(const PassInput *input);
 
-// Each file says what its pass does, and why that is safe.
-Pass inline_calls, split_frame, to_table, parameter_in_place, unroll, to_registers, to_selects, add_slab,
-    to_shared, split_prefix, divide_by_constants, copy_shared, limit_registers, spill_to_shared, merge_bodies;
+// The passes that turn a recipe into a variant, in the order in which they run. Each is in the file of its
+// name, which says what it does and why that is safe. to_table comes before unroll, which would hide the
+// constants that fill a table.
+// clang-format off
+#define FOR_EACH_PASS(X) \
+    X(split_frame) \
+    X(to_table) \
+    X(parameter_in_place) \
+    X(unroll) \
+    X(to_registers) \
+    X(to_selects) \
+    X(add_slab) \
+    X(to_shared) \
+    X(split_prefix) \
+    X(divide_by_constants) \
+    X(copy_shared) \
+    X(limit_registers) \
+    X(spill_to_shared) \
+    X(merge_bodies)
+// clang-format on
+
+#define DECLARE_PASS(pass) Pass pass;
+FOR_EACH_PASS(DECLARE_PASS)
+#undef DECLARE_PASS
 
 // The variable that split_frame gives to an object of the original's frame.
 Name object_variable(int object);

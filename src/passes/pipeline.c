@@ -4,28 +4,13 @@
 
 #include <stdlib.h>
 
-// Tables come before unrolling, which hides their constants.
+#define PASS_ROW(pass) {#pass, pass},
 static const struct {
     const char *name;
     Pass *run;
-} passes[] = {
-    {"split_frame", split_frame},
-    {"to_table", to_table},
-    {"parameter_in_place", parameter_in_place},
-    {"unroll", unroll},
-    {"to_registers", to_registers},
-    {"to_selects", to_selects},
-    {"add_slab", add_slab},
-    {"to_shared", to_shared},
-    {"split_prefix", split_prefix},
-    {"divide_by_constants", divide_by_constants},
-    {"copy_shared", copy_shared},
-    {"limit_registers", limit_registers},
-    {"spill_to_shared", spill_to_shared},
-    {"merge_bodies", merge_bodies},
-};
+} passes[] = {FOR_EACH_PASS(PASS_ROW)};
 
-// As KERNEL.TARGET.ID.NUMBER-PASS.ptx.
+// Saves the pass's output in the dump folder, if one is set, as KERNEL.TARGET.ID.NUMBER-PASS.ptx.
 static void dump(const PassInput *input, const char *name, size_t number, const Clone *clone,
                  const PassOutput *output) {
     enum { LONGEST_NAME = 150 };

@@ -11,7 +11,7 @@
 Reason run_pass(Arena *arena, PassInput input, Pass *pass, const char *name, size_t number, Clone *clone,
                 bool *has_changed);
 
-// Runs those that follow a recipe. The clone's parsed form is large, so give it an arena that does not live
-// long.
+// Runs those of FOR_EACH_PASS, until one refuses. The clone's parsed form is large, so give it an arena that
+// does not live long.
 Reason run_passes(Arena *arena, const PtxModule *module, const PtxFunction *kernel, const Recipe *recipe,
                   Clone *clone);

@@ -185,5 +185,7 @@ def test_documented_example(documented, number):
 
 
 def test_every_cause_is_documented():
-    named = set(re.findall(r'\[CAUSE_\w+\] = "(.*?)"', (ROOT / "src/commands/why/model/explanation.c").read_text()))
+    named = set(re.findall(r'X\(CAUSE_\w+, "(.*?)"', (ROOT / "src/commands/why/model/explanation.h").read_text()))
     assert named == {cause for cause, stage, _ in EXAMPLES if stage == "after"}
+    table = (ROOT / "docs" / "causes.md").read_text().split("\n## ")[0]
+    assert named == set(re.findall(r"\]\(#(.*?)\)", table))

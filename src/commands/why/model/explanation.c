@@ -4,21 +4,9 @@
 #include <unistd.h>
 
 const char *cause_name(Cause cause) {
-    static const char *const names[] = {
-        [CAUSE_DYNAMIC_INDEX] = "dynamic-index",
-        [CAUSE_NOT_UNROLLED] = "not-unrolled",
-        [CAUSE_ADDRESS_ESCAPES] = "address-escapes",
-        [CAUSE_POINTER_SELECT] = "pointer-select",
-        [CAUSE_PARAM_COPY] = "param-copy",
-        [CAUSE_TYPE_PUNNING] = "type-punning",
-        [CAUSE_VOLATILE] = "volatile",
-        [CAUSE_PRINTF] = "printf",
-        [CAUSE_MATH_SLOW_PATH] = "math-slow-path",
-        [CAUSE_RECURSION] = "recursion",
-        [CAUSE_ALLOCA] = "alloca",
-        [CAUSE_SPILL] = "spill",
-        [CAUSE_CALL_FRAME] = "call-frame",
-    };
+#define CAUSE_NAME(constant, name) [constant] = (name),
+    static const char *const names[] = {FOR_EACH_CAUSE(CAUSE_NAME)};
+#undef CAUSE_NAME
     return names[cause];
 }
 

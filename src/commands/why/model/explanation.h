@@ -4,22 +4,27 @@
 #include "binary/kernel.h"
 #include "commands/why/model/edit.h"
 
-typedef enum {
-    CAUSE_UNKNOWN,
-    CAUSE_DYNAMIC_INDEX,
-    CAUSE_NOT_UNROLLED,
-    CAUSE_ADDRESS_ESCAPES,
-    CAUSE_POINTER_SELECT,
-    CAUSE_PARAM_COPY,
-    CAUSE_TYPE_PUNNING,
-    CAUSE_VOLATILE,
-    CAUSE_PRINTF,
-    CAUSE_MATH_SLOW_PATH,
-    CAUSE_RECURSION,
-    CAUSE_ALLOCA,
-    CAUSE_SPILL,
-    CAUSE_CALL_FRAME,
-} Cause;
+// Each cause, with its name in the output and in docs/causes.md.
+// clang-format off
+#define FOR_EACH_CAUSE(X) \
+    X(CAUSE_DYNAMIC_INDEX, "dynamic-index") \
+    X(CAUSE_NOT_UNROLLED, "not-unrolled") \
+    X(CAUSE_ADDRESS_ESCAPES, "address-escapes") \
+    X(CAUSE_POINTER_SELECT, "pointer-select") \
+    X(CAUSE_PARAM_COPY, "param-copy") \
+    X(CAUSE_TYPE_PUNNING, "type-punning") \
+    X(CAUSE_VOLATILE, "volatile") \
+    X(CAUSE_PRINTF, "printf") \
+    X(CAUSE_MATH_SLOW_PATH, "math-slow-path") \
+    X(CAUSE_RECURSION, "recursion") \
+    X(CAUSE_ALLOCA, "alloca") \
+    X(CAUSE_SPILL, "spill") \
+    X(CAUSE_CALL_FRAME, "call-frame")
+// clang-format on
+
+#define CAUSE_CONSTANT(constant, name) constant,
+typedef enum { CAUSE_UNKNOWN, FOR_EACH_CAUSE(CAUSE_CONSTANT) } Cause;
+#undef CAUSE_CONSTANT
 
 // A position in the source, and how the kernel gets there.
 typedef struct Location {
