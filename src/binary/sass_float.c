@@ -11,6 +11,7 @@ enum { ADDEND_IS_LITERAL = 2, ADDEND_IS_CONSTANT = 3, ADDEND_IS_UNIFORM = 7 };
 enum { UNSCALED = 4, ZERO_REGISTER = 255 };
 
 bool sass_float_is_decoded(int arch) {
+    // Those whose machine code is known to have the encoding above. On any other, no kernel is pinned.
     static const int checked[] = {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
     for (size_t i = 0; i < COUNT_OF(checked); i++)
         if (checked[i] == arch) return true;

@@ -53,6 +53,7 @@ static const Arch table[] = {
     KEPLER(32,  48, 255, 32768,  65536),
     KEPLER(35,  48, 255, 65536,  65536),
     KEPLER(37, 112, 255, 65536, 131072),
+    // Number; an SM's threads, blocks and shared KiB; a block's opt-in KiB and registers; an SM's barriers.
     SINCE_MAXWELL( 50, 2048, 32,  64,  48, 65536,  0),
     SINCE_MAXWELL( 52, 2048, 32,  96,  48, 65536,  0),
     SINCE_MAXWELL( 53, 2048, 32,  64,  48, 32768,  0),

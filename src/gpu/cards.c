@@ -4,7 +4,8 @@
 #include "gpu/arch.h"
 
 // clang-format off
-// Cards whose size is known, from their data sheets.
+// Cards whose size is known, from their data sheets: name, architecture, SMs, GiB, and other GiB or 0.
+// The first of an architecture is its typical card. One whose architecture arch.c lacks is never found.
 static const Card sized[] = {
     {"8800 GTX", 10, 16, 0.75, 0},      {"8800 GT", 11, 14, 0.5, 0},        {"GT 240", 12, 12, 0.5, 0},
     {"C1060", 13, 30, 4, 0},            {"GTX 280", 13, 30, 1, 0},          {"GTX 285", 13, 30, 1, 0},
@@ -134,7 +135,7 @@ static const Group others[] = {
 };
 // clang-format on
 
-// Takes the architecture's cards off `index`, or finds it among them.
+// Gives the architecture's card number `*index`. If it has too few, subtracts their number from `*index`.
 static bool card_of_arch(int arch, size_t *index, Card *card) {
     for (size_t i = 0; i < COUNT_OF(sized); i++) {
         if (sized[i].arch != arch || (*index)--) continue;

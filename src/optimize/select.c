@@ -1,4 +1,5 @@
-// There are up to three of these, which add to the first what may or may not pay:
+// Chooses a kernel's variants, at most MOST_VARIANTS of these. The first is the base, and each of the others
+// adds to it something that may or may not pay:
 //
 //   tables and registers alone      these cost no occupancy
 //   ... and more registers          if the arrays barely fitted those that keep the occupancy
@@ -204,7 +205,7 @@ static bool is_only_math_scratch(const Analysis *analysis, int object) {
     return true;
 }
 
-// Only if the selector is forced.
+// Where the plan or --place sends the object. It means nothing unless `is_forced` is set.
 static Placement forced_placement(const Selector *selector, int object) {
     const PlanEntry *entry = selector->kernel->entry;
     return entry ? plan_entry_placement(entry, object) : selector->options->forced;
@@ -352,6 +353,7 @@ static Variant with_prefixes(Selector *selector) {
     return variant;
 }
 
+// Every variant comes through here once its objects are placed, to get the rest of its recipe.
 static void finish_recipe(const Selector *selector, Variant *variant) {
     const PtxFunction *function = selector->analysis->function;
     const Kernel *before = selector->legality->before;
@@ -370,7 +372,8 @@ static void finish_recipe(const Selector *selector, Variant *variant) {
         recipe->register_limit = before->register_cap;
     if (recipe->slab_source == SLAB_FROM_RUNTIME) return;
     recipe->declared_warps = (estimator_known_block(&selector->estimator) + WARP_SIZE - 1) / WARP_SIZE;
-    // Alone, the changed body has a smaller frame, which ptxas might promote and then fuse through.
+    // Without the original body the frame is smaller. ptxas might then put the rest of it in registers, and
+    // fuse a product with a sum that a store and a load had kept apart.
     recipe->keeps_original_body = recipe_slab_may_be_too_small(recipe, function->max_threads) ||
                                   (recipe_keeps_frame(recipe) && has_fragile_arithmetic(selector->analysis));
 }

@@ -40,10 +40,10 @@ typedef struct {
     SlabSource slab_source;
     int64_t slab_bytes; // for each warp
     int declared_warps; // SLAB_DECLARED: the warps that the slab has room for
-    int register_limit; // the most that cost no occupancy, or 0 to leave it to ptxas
-    int register_cap;   // one that may cost occupancy, in place of the limit; or 0
+    int register_limit; // the most registers that cost no occupancy, or 0 to leave it to ptxas
+    int register_cap;   // replaces register_limit, and may cost occupancy; or 0
     bool spills_to_shared;
-    bool copies_shared;       // it awaits a device link, beside its original
+    bool copies_shared;       // -rdc: the variant gets its own copies of the module's shared variables
     bool keeps_original_body; // `opt`: the kernel holds both, and picks one at entry
 } Recipe;
 

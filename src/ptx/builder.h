@@ -12,7 +12,7 @@ typedef struct {
     const char *tag; // keeps the scratch registers of one pass apart from another's
     Buffer declarations, text;
     int scratch_counts[4]; // of predicates, and of 2, 4 and 8 bytes
-    Name guard;            // if it is set, it stands in for the guard of any statement that emit imitates
+    Name guard;            // if it is set, emit writes this guard in place of that of `like`
 } Builder;
 
 Name name_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));

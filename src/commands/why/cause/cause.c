@@ -84,7 +84,8 @@ static bool is_punned(const Analysis *analysis, const Finding *finding, const Us
     if (type->is_union) return true;
     // Wider accesses can be the compiler's own doing, and a struct's members have their own widths.
     bool is_of_numbers = type->bytes && !type->is_record;
-    // So can a narrower one, of the part that is used; but then the index still counts whole elements.
+    // The compiler may also narrow an access to the part of an element that is used. That is no punning, and
+    // shows in an index that still steps by whole elements.
     return is_of_numbers && dynamic->access->element.bytes < type->element_bytes &&
            !origin_steps_by(analysis, dynamic->statement, type->element_bytes);
 }
@@ -147,7 +148,7 @@ static void blame_selection(Graph *graph, Node *node, const Uses *uses, int sele
     }
 }
 
-// Keeps the way from the kernel to the function that declares the variable.
+// Points the finding at the declaration, and keeps the chain of calls that leads from the kernel to there.
 static void blame_declaration(Finding *finding) {
     const Location *use = &finding->location;
     const char *function = finding->declaration.function;

@@ -133,7 +133,7 @@ typedef struct {
     unsigned depends_on; // ON_THREAD and so on
     Location indexed_at; // an index known only at run time, whatever the main cause is
     VEC(RolledLoop) loops;
-    Locations kept_by; // the writes that its contents reach
+    Locations kept_by; // the writes whose values come from it, without which it would be dead code
     VEC(Traffic) traffic;
     bool is_dynamic, is_table, is_written, is_in_loop, is_kernel_parameter, is_indirect;
     bool gets_new_values; // some store is certainly no part of a copy
@@ -145,7 +145,7 @@ typedef struct {
 
     const char *subject, *reason; // "'bins' (int[16], 64 B) is in local memory", "its index is ..."
     StringVec notes, will_not_help;
-    StringVec general; // the parts of its words that would hold for any variable
+    StringVec general; // phrases of its notes and fixes that fit any variable, and are printed only once
     VEC(Fix) fixes;
 } Finding;
 
