@@ -9,7 +9,7 @@ typedef struct {
 
 typedef struct {
     const PtxFunction *function;
-    const char *tag; // keeps the scratch registers of one pass apart from another's
+    const char *tag; // names the scratch registers; a pass that takes any must set its own
     Buffer declarations, text;
     int scratch_counts[4]; // of predicates, and of 2, 4 and 8 bytes
     Name guard;            // if it is set, emit writes this guard in place of that of `like`
