@@ -74,6 +74,13 @@ def test_the_files_of_why_include_no_circle():
     assert set(graphlib.TopologicalSorter(includes).static_order()) == set(includes)
 
 
+def test_every_kind_of_fix_is_listed():
+    sources = "".join(path.read_text() for path in (ROOT / "src/commands/why/advice").glob("*.c"))
+    kinds = set(re.findall(r'advise_fix\(\s*advisor,\s*"([\w-]+)"', sources))
+    section = (ROOT / "docs" / "why.md").read_text().split("\n## Fixes")[1].split("\n## ")[0]
+    assert kinds and not kinds - set(re.findall(r"`(.*?)`", section))
+
+
 def test_the_chart_and_the_tables_come_from_the_results(run, tmp_path):
     run(sys.executable, ROOT / "bench" / "chart.py", "--output", tmp_path / "chart.svg")
     assert (tmp_path / "chart.svg").read_bytes() == (ROOT / "docs" / "speed-ups.svg").read_bytes()

@@ -1,6 +1,7 @@
 """The architectures and cards that --arch and --gpu know."""
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,12 @@ def launch(kernfit):
 ])
 def test_blocks_on_the_newest_architectures(launch, options, blocks):
     assert launch(*options.split())["blocks_per_sm"] == blocks
+
+
+def test_the_help_and_the_manual_give_the_range_of_architectures(kernfit, root):
+    known = re.findall(r"\d+", kernfit("launch", "--arch", "sm_99", "--block", 1, status=2).stderr.split("known:")[1])
+    for text in [kernfit("launch", "--help").stdout, (root / "docs" / "launch.md").read_text()]:
+        assert f"sm_{known[0]} to sm_{known[-1]}" in text
 
 
 def test_occupancy_agrees_with_the_newest_toolkit(run, root, tmp_path):

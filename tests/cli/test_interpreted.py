@@ -58,8 +58,9 @@ PLANTED_FAULTS = [
 ]
 # The pass whose output shows a fault, if that is a later one.
 SHOWN_BY = {"add_slab": "to_shared"}
+# Passes that change only directives, so that the interpreter can see no fault in them.
 CHANGE_NO_CODE = {"limit_registers", "spill_to_shared"}
-LEAST_DUMPS = 5
+LEAST_DUMPS = 5  # different outputs that each pass must give on the kernels of `rewrites`
 SPECIALISED_N = 38
 
 

@@ -97,6 +97,7 @@ int main(void) {
         long before = tally.compared;
         sweep(&table[i], &tally);
         known += tally.compared > before;
+        if (tally.compared == before) printf("sm_%d is not checked: the header lacks it\n", table[i].number);
     }
     printf("%ld configurations on %d architectures, %ld disagree\n", tally.compared, known, tally.wrong);
     return tally.wrong || tally.compared < FEWEST_COMPARED ? EXIT_FAILURE : EXIT_SUCCESS;
