@@ -169,13 +169,14 @@ def test_the_manifest_survives_linking_and_says_why_the_rest_stayed(assorted, bu
         assert {document["schema"] for document in documents} == {1}
         return [{kernel["mangled"]: kernel for kernel in document["kernels"]} for document in documents]
 
-    def without_paths(kernels):
-        return {name: {key: value for key, value in kernel.items() if key not in ("source", "output")}
+    def as_embedded(kernels):
+        only_in_json = ("source", "output", "integer_arguments", "reads_blockdim")
+        return {name: {key: value for key, value in kernel.items() if key not in only_in_json}
                 for name, kernel in kernels.items()}
 
-    with_arrays = without_paths({name: kernel for name, kernel in assorted.items() if name != "idle"})
+    with_arrays = as_embedded({name: kernel for name, kernel in assorted.items() if name != "idle"})
     assert listed(folder / "a.o") == [with_arrays]
-    assert listed(tmp_path / "app") == [with_arrays, without_paths(other)]
+    assert listed(tmp_path / "app") == [with_arrays, as_embedded(other)]
     assert reasons(with_arrays["escapes"]) == ["address-stored"]
 
 
