@@ -26,13 +26,6 @@ static Str modifiers_of(const PtxStatement *statement) {
     return str_drop(statement->opcode, statement->mnemonic.size);
 }
 
-static void write_rounded(Builder *builder, const PtxStatement *statement) {
-    Str operands =
-        str_between(statement->operands[0].text.data, statement->text.data + statement->text.size - 1);
-    emit(builder, statement, "%.*s.rn%.*s %.*s", STR_ARG(statement->mnemonic),
-         STR_ARG(modifiers_of(statement)), STR_ARG(operands));
-}
-
 static Name write_negation(Builder *builder, int bits, Str operand) {
     Name negated = builder_scratch(builder, bits / 8);
     emit(builder, NULL, "neg.f%d %s, %.*s", bits, negated.text, STR_ARG(operand));
@@ -74,8 +67,8 @@ PassOutput pin_fusion(const PassInput *input) {
                  STR_ARG(statement->operands[k + 1].text));
         if (pins[i].action == PIN_FUSE)
             write_fma(&builder, statement, &pins[i], *factors[pins[i].product]);
-        else if (pins[i].action != PIN_LEAVE && ptx_is_unrounded(statement))
-            write_rounded(&builder, statement);
+        else if (pins[i].action != PIN_LEAVE)
+            builder_copy_rounded(&builder, statement);
         else
             builder_copy(&builder, statement);
     }

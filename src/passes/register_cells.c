@@ -1,7 +1,6 @@
 #include "passes/register_cells.h"
 
 #include "passes/cells.h"
-#include "ptx/instruction.h"
 
 #include <inttypes.h>
 
@@ -41,14 +40,7 @@ void write_at_known_cell(Mover *mover, const FrameAccess *access, int original) 
 }
 
 static void write_rounded(Mover *mover, const PtxStatement *statement) {
-    if (!ptx_is_unrounded(statement)) {
-        builder_copy(&mover->builder, statement);
-        return;
-    }
-    Str operands =
-        str_between(statement->operands[0].text.data, statement->text.data + statement->text.size - 1);
-    emit(&mover->builder, statement, "%.*s.rn%.*s %.*s", STR_ARG(statement->mnemonic),
-         STR_ARG(str_drop(statement->opcode, statement->mnemonic.size)), STR_ARG(operands));
+    builder_copy_rounded(&mover->builder, statement);
 }
 
 Str move_to_register_cells(Mover *mover) {

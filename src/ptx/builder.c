@@ -58,6 +58,17 @@ void builder_copy(Builder *builder, const PtxStatement *statement) {
     buffer_add(out, statement->text);
 }
 
+void builder_copy_rounded(Builder *builder, const PtxStatement *statement) {
+    if (!ptx_is_unrounded(statement) || !statement->operand_count) {
+        builder_copy(builder, statement);
+        return;
+    }
+    Str operands =
+        str_between(statement->operands[0].text.data, statement->text.data + statement->text.size - 1);
+    emit(builder, statement, "%.*s.rn%.*s %.*s", STR_ARG(statement->mnemonic),
+         STR_ARG(str_drop(statement->opcode, statement->mnemonic.size)), STR_ARG(operands));
+}
+
 void builder_copy_all(Builder *builder) {
     VEC_EACH (statement, &builder->function->statements) builder_copy(builder, statement);
 }

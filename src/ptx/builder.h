@@ -27,6 +27,8 @@ void emit(Builder *builder, const PtxStatement *like, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // The statement as it stands. A declaration outside any braces goes to the top.
 void builder_copy(Builder *builder, const PtxStatement *statement);
+// The same, but arithmetic that ptxas may fuse gets .rn.
+void builder_copy_rounded(Builder *builder, const PtxStatement *statement);
 void builder_copy_all(Builder *builder);
 // The same instruction with another operand in its brackets, such as "table+16".
 void builder_readdress(Builder *builder, const PtxStatement *statement, const char *address);

@@ -22,6 +22,10 @@ static bool read_parameters(Parser *parser) {
     if (!parser_take_group(parser)) return false;
     Tokens list = parser_tokens(parser, first + 1);
     for (list.end--; list.at < list.end;) declare(parser, tokens_split(&list), NONE);
+    VEC_EACH (variable, &parser->function->variables)
+        if (variable->space != PTX_PARAM)
+            return PARSE_FAIL(parser, parser->function->line,
+                              "the parameter '%.*s' is neither .param nor .reg", STR_ARG(variable->name));
     return true;
 }
 
@@ -143,14 +147,18 @@ static bool read_other_item(Parser *parser) {
 
 static bool read_item(Parser *parser) {
     const char *start = parser->consumed_to;
+    int line = parser->token.line;
     parser->tokens.count = 0;
     while (str_in(parser->token.text, ".visible .extern .weak .common")) parser_take(parser);
     bool is_function = str_in(parser->token.text, ".entry .func");
     if (!(is_function ? read_function(parser, start) : read_other_item(parser))) return false;
+    Str text = str_between(start, parser->consumed_to);
+    // ptxas stops reading there, and so would the passes.
+    if (is_function && memchr(text.data, '\0', text.size))
+        return PARSE_FAIL(parser, line, "%s", "this function has a NUL byte in it");
     PtxModule *module = parser->module;
     VEC_PUSH(parser->arena, &module->items,
-             (PtxItem){str_between(start, parser->consumed_to),
-                       is_function ? (int)module->functions.count - 1 : NONE});
+             (PtxItem){text, is_function ? (int)module->functions.count - 1 : NONE});
     return true;
 }
 

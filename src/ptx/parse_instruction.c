@@ -45,6 +45,8 @@ static bool read_operand(Parser *parser, Tokens tokens, bool nested, PtxOperand 
     } else if (!nested && ((token_is(first, '{') && token_is(last, '}')) ||
                            (token_is(first, '(') && token_is(last, ')')))) {
         operand->kind = token_is(first, '{') ? PTX_VECTOR : PTX_LIST;
+        if (operand->kind == PTX_VECTOR && inside.at == inside.end)
+            return PARSE_FAIL(parser, first.line, "%s", "an operand is missing");
         return read_operands(parser, inside, true, &operand->items, &operand->count);
     } else {
         operand->kind = read_term(parser, tokens, operand);

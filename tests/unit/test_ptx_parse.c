@@ -90,6 +90,8 @@ static void broken_structure_is_named(void **state) {
         {".entry k() {\nld.u32 a, [b;\n}", "x:3: ", "'['"},
         {".entry k() {\n@nobody ret;\n}", "x:3: ", "'nobody'"},
         {".entry k() {\nadd.u32 a,, b;\n}", "x:3: ", "operand"},
+        {".entry k() {\nst.u32 [a], {};\n}", "x:3: ", "operand"},
+        {".entry k(.local .b8 a[4]) {\n}", "x:2: ", "'a'"},
         {"\n/* for ever", "x:3: ", "comment"},
         {"ret;", "x:2: ", "'ret'"},
     };
