@@ -1,46 +1,38 @@
 #include "binary/log_text.h"
 
-#include "base/buffer.h"
-#include "base/utf8.h"
 #include "base/vec.h"
 
-typedef enum { NOT_UTF16, LITTLE_ENDIAN_UTF16, BIG_ENDIAN_UTF16 } Utf16Order;
+#include <iconv.h>
 
-static Utf16Order utf16_order(Str bytes) {
-    if (str_starts_with(bytes, "\xff\xfe")) return LITTLE_ENDIAN_UTF16;
-    if (str_starts_with(bytes, "\xfe\xff")) return BIG_ENDIAN_UTF16;
+// iconv's name for the encoding, or NULL if it is not UTF-16.
+static const char *utf16_encoding(Str bytes) {
+    if (str_starts_with(bytes, "\xff\xfe")) return "UTF-16LE";
+    if (str_starts_with(bytes, "\xfe\xff")) return "UTF-16BE";
     // Without a mark, mostly-ASCII text has a NUL in every other byte, and none between.
     size_t zeros[2] = {0, 0}, sample = bytes.size < 256 ? bytes.size : 256;
     for (size_t i = 0; i < sample; i++) zeros[i % 2] += bytes.data[i] == 0;
-    if (!zeros[0] && zeros[1] > sample / 4) return LITTLE_ENDIAN_UTF16;
-    return !zeros[1] && zeros[0] > sample / 4 ? BIG_ENDIAN_UTF16 : NOT_UTF16;
+    if (!zeros[0] && zeros[1] > sample / 4) return "UTF-16LE";
+    return !zeros[1] && zeros[0] > sample / 4 ? "UTF-16BE" : NULL;
 }
 
 bool text_is_utf16(Str bytes) {
-    return utf16_order(bytes) != NOT_UTF16;
-}
-
-static uint32_t unit_at(Str bytes, size_t at, Utf16Order order) {
-    uint32_t first = (unsigned char)bytes.data[at], second = (unsigned char)bytes.data[at + 1];
-    return order == BIG_ENDIAN_UTF16 ? first << 8U | second : second << 8U | first;
+    return utf16_encoding(bytes) != NULL;
 }
 
 Str text_decode(Arena *arena, Str bytes) {
-    Utf16Order order = utf16_order(bytes);
-    if (order != NOT_UTF16) {
-        Buffer text = {0};
-        for (size_t at = 0; at + 2 <= bytes.size; at += 2) {
-            uint32_t code = unit_at(bytes, at, order),
-                     next = at + 4 <= bytes.size ? unit_at(bytes, at + 2, order) : 0;
-            if (code >> 10U == 0xd800 >> 10U && next >> 10U == 0xdc00 >> 10U) {
-                code = 0x10000 + ((code & 0x3ffU) << 10U | (next & 0x3ffU));
-                at += 2;
-            }
-            utf8_add(&text, code);
-        }
-        bytes = buffer_finish(&text, arena);
+    const char *encoding = utf16_encoding(bytes);
+    if (!encoding) return str_without_mark(bytes);
+    iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
+    if ((intptr_t)converter == -1) return bytes;
+    size_t room = bytes.size / 2 * 3;
+    char *from = (char *)bytes.data, *text = arena_alloc(arena, room + 1, 1), *end = text;
+    // It stops early after it has passed over what is no character.
+    for (size_t left = SIZE_MAX; bytes.size < left;) {
+        left = bytes.size;
+        iconv(converter, &from, &bytes.size, &end, &room);
     }
-    return str_without_mark(bytes);
+    iconv_close(converter);
+    return str_without_mark(str_between(text, end));
 }
 
 // The length of the terminal escape sequence at the start of `text`.

@@ -32,6 +32,8 @@ VARIANTS = {
     "UTF-16": lambda text: curled(text).replace("\n", "\r\n").encode("utf-16"),
     "UTF-16LE without a mark": lambda text: text.encode("utf-16-le"),
     "UTF-16BE without a mark": lambda text: text.encode("utf-16-be"),
+    "UTF-16 with half a pair and half a character":
+        lambda text: ("\ufeff\udc00\n" + "\n" * 20000 + text).encode("utf-16-le", "surrogatepass") + b"x",
     "colour": lambda text: re.sub(r"\b(\d+|info|Used)\b", "\x1b[01;32m\x1b[K\\1\x1b(B\x1b[m", text),
     "GitHub time stamps": each_line("2025-03-04T10:11:12.1234567Z {}"),
     "Jenkins time stamps": each_line("[10:11:12] {}"),
