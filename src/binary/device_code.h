@@ -19,7 +19,6 @@ typedef struct {
     bool before_link;    // -rdc code that waits for the device link, or may do so
     bool superseded;     // ...and its file also holds the result of that link
     const char *file;    // "libx.a(y.o)"
-    Str source_name;     // recorded by -lineinfo and -G; else empty
     size_t fatbin;       // the same for all code from one fatbin, which is one translation unit
     Framework framework; // whose cache it is in
     Packing packing;

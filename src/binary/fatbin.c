@@ -65,7 +65,7 @@ typedef struct {
 } Reading;
 
 // `code` says how the entry is stored.
-static void add_code(Reading *reading, const EntryHeader *header, Str entry, DeviceCode code) {
+static void add_code(Reading *reading, const EntryHeader *header, DeviceCode code) {
     reading->has_cubin |= header->kind == KIND_CUBIN;
     reading->has_tile_ir |= header->kind == KIND_TILE_IR;
     if (header->kind != KIND_PTX && header->kind != KIND_CUBIN && header->kind != KIND_LTO) {
@@ -76,7 +76,6 @@ static void add_code(Reading *reading, const EntryHeader *header, Str entry, Dev
     code.arch = (int)header->arch;
     code.arch_suffix = (char)(header->flags & FLAG_SUFFIX_A ? 'a' : header->flags & FLAG_SUFFIX_F ? 'f' : 0);
     code.is_debug = header->flags & FLAG_DEBUG;
-    bytes_slice(entry, header->name_offset, header->name_size, &code.source_name);
     VEC_PUSH(reading->arena, reading->codes, code);
 }
 
@@ -121,7 +120,7 @@ static bool add_members(Reading *reading, Str header_bytes, DeviceCode code) {
             return false;
         code.part_offset = member.header_size;
         code.part_size = member.payload_size;
-        add_code(reading, &member, rest, code);
+        add_code(reading, &member, code);
         rest = str_drop(rest, length);
     }
     return !rest.size;
@@ -164,7 +163,7 @@ bool fatbin_read(Arena *arena, Str *rest, const DeviceCode *pattern, DeviceCodeV
                         present);
         DeviceCode code = with_storage(&header, entry, *pattern);
         if (header.kind != KIND_CONCAT)
-            add_code(&reading, &header, entry, code);
+            add_code(&reading, &header, code);
         else if (!add_members(&reading, (Str){entry.data, header.header_size}, code))
             return FAIL(error, "corrupt: the members of a fatbin's entry %" PRIu64 " make no sense", number);
         *rest = str_drop(*rest, size);

@@ -234,7 +234,6 @@ Indexing indexing_of(Graph *graph, Node *node, const Uses *uses) {
             weigh(&dynamic, one->use, cost, flags);
     }
     result.dynamic = dynamic.use;
-    result.counted = counted.use;
     const Worst *main = dynamic.use ? &dynamic : counted.use ? &counted : &selected;
     result.depends_on = main->flags & (ON_THREAD | ON_BLOCK | ON_PARAMETER | ON_LOAD);
     if (main->use) result.index = main->flags & DIVERGENT ? INDEX_DIVERGENT : INDEX_UNIFORM;

@@ -5,8 +5,7 @@
 
 typedef struct {
     const Use *dynamic; // the costliest access whose index no unrolling would fix, or NULL
-    const Use *counted; // the costliest one whose index comes from loop counters, or NULL
-    IntVec loops;       // the loops of all such accesses
+    IntVec loops;       // of the counted accesses: those whose index comes from loop counters
     int selection;      // a statement that chooses between pointers, or NONE
     // Of the dynamic accesses if there are any, and otherwise of the counted ones.
     IndexKind index;

@@ -5,7 +5,7 @@
 #include "toolchain/compile_commands.h"
 #include "toolchain/locate.h"
 
-// Every toolkit from 11.0 on knows this one.
+// CUDA 12 and 13 both know this one.
 static const char default_arch[] = "sm_80";
 
 static int arch_number(const char *name) {
