@@ -173,9 +173,7 @@ static bool read_entry(Arena *arena, Str line, const PlanEntry *place, Plan *pla
     return true;
 }
 
-bool plan_read(Arena *arena, const char *path, Plan *plan, Error *error) {
-    Str text;
-    if (!file_read_as(arena, path, FILE_SETTINGS, &text, error)) return false;
+bool plan_parse(Arena *arena, const char *path, Str text, Plan *plan, Error *error) {
     bool has_version = false;
     Map seen = {0};
     const char *remark = NULL;
@@ -192,6 +190,12 @@ bool plan_read(Arena *arena, const char *path, Plan *plan, Error *error) {
     }
     return has_version || FAIL(error, "%s:1: the plan is empty; it should start with 'kernfit-plan %d'", path,
                                FORMAT_VERSION);
+}
+
+bool plan_read(Arena *arena, const char *path, Plan *plan, Error *error) {
+    Str text;
+    return file_read_as(arena, path, FILE_SETTINGS, &text, error) &&
+           plan_parse(arena, path, text, plan, error);
 }
 
 bool plan_write(Arena *arena, const char *path, const Plan *plan, Error *error) {

@@ -48,6 +48,7 @@ Str plan_entry_form(Arena *arena, const PlanEntry *entry);
 bool plan_entry_of_variant(Arena *arena, Str symbol, PlanEntry *entry);
 
 // An error reads "PATH:LINE: what is wrong".
+bool plan_parse(Arena *arena, const char *path, Str text, Plan *plan, Error *error);
 bool plan_read(Arena *arena, const char *path, Plan *plan, Error *error);
 // Atomically.
 bool plan_write(Arena *arena, const char *path, const Plan *plan, Error *error);

@@ -1,14 +1,13 @@
-// The PTX parser, its printer, every analysis and every pass.
+// The PTX parser, its printer, every analysis, and the preview with its manifest, on any text that parses.
 #include "fuzz.h"
 
 #include "analysis/analysis.h"
 #include "analysis/calls.h"
-#include "inventory/collect.h"
-#include "optimize/optimize.h"
+#include "binary/device_code.h"
+#include "optimize/manifest.h"
+#include "optimize/table_writer.h"
 #include "ptx/parse.h"
 #include "ptx/print.h"
-
-#include <stdlib.h>
 
 static void analyse(Arena *arena, const PtxModule *module) {
     for (size_t i = 0; i < module->functions.count; i++) {
@@ -26,6 +25,11 @@ static void rewrite(const PtxModule *module, OptimizeOptions options) {
     Optimized optimized;
     optimize_preview(&arena, module, 90, &options, &optimized);
     optimized_ptx(&arena, &optimized, false);
+    json_t *kernels = json_array();
+    manifest_add_kernels(&arena, &optimized, kernels);
+    manifest_add_candidates(module, kernels);
+    table_write(&arena, kernels);
+    json_decref(kernels);
     arena_free(&arena);
 }
 
@@ -47,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (ptx_parse(&arena, "input", input, &module, &error)) {
         Buffer printed = {0};
         ptx_print(&printed, &module, NULL);
-        if (!str_equal(buffer_view(&printed), input)) abort(); // printing is lossless
+        require(str_equal(buffer_view(&printed), input)); // printing is lossless
         buffer_free(&printed);
         analyse(&arena, &module);
         rewrite_in_every_way(&module);

@@ -5,13 +5,8 @@
 #include "commands/report/report.h"
 #include "inventory/fields.h"
 #include "inventory/saved_report.h"
+#include "inventory/variant_fit.h"
 #include "render/terminal.h"
-
-#include <stdlib.h>
-
-static void require(bool promise) {
-    if (!promise) abort();
-}
 
 static void check_launch(Arena *arena, const Row *row) {
     if (!row->arch) return;
@@ -19,6 +14,11 @@ static void check_launch(Arena *arena, const Row *row) {
     Launch launch = kernel_launch(row->kernel), nearest;
     launch.block[0] = 1000;
     if (launch_nearest(&device, &launch, &nearest)) require(launch_check(arena, &device, &nearest).ok);
+    VEC_EACH (variant, &row->kernel->variants) {
+        report_variant_name(arena, row->kernel, variant);
+        VariantFit fit = variant_fit(row->arch, row->kernel, variant, 96, 1000);
+        require(fit.blocks_per_sm <= 0 || fit.shared_bytes <= row->arch->shared_opt_in);
+    }
 }
 
 static void check_json_reads_back(Arena *arena, const Row *rows, size_t count) {
