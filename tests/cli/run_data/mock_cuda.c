@@ -83,7 +83,7 @@ int mock_call(const char *name, const void *arguments, const char *symbol, int r
 }
 
 int mock_launch(MockKernel *kernel, unsigned blocks, unsigned threads, Handle stream) {
-    DriverLaunch launch = {kernel, {{blocks, 1, 1}, {threads, 1, 1}}, 0, stream};
+    DriverLaunch launch = {kernel, {{blocks, 1, 1}, {threads, 1, 1}}, .stream = stream};
     return mock_call("cuLaunchKernel", &launch, kernel->name, threads > 1024);
 }
 
@@ -98,7 +98,8 @@ int mock_runtime_launch(MockKernel *kernel, void *stub, unsigned threads) {
     int result = 0, is_heard = enabled[RUNTIME_ID];
     uint64_t kept = 0;
     ApiCall call = {
-        0, "cudaLaunchKernel", &launch, &result, kernel ? kernel->name : (const char *)8, &context, 1, &kept};
+        0, "cudaLaunchKernel", &launch, &result, kernel ? kernel->name : (const char *)8, &context,
+        1, .kept = &kept};
     if (is_heard) report(RUNTIME_ID, &call, SITE_ENTER);
     result = !kernel ? 209 : stub && threads > 1024 ? 9 : mock_launch(kernel, 1, threads, NULL);
     if (is_heard) report(RUNTIME_ID, &call, SITE_EXIT);
@@ -109,7 +110,7 @@ int mock_runtime_launch_unnamed(void *address, int is_function) {
     RuntimeLaunch launch = {.function = address, .geometry = {{1, 1, 1}, {32, 1, 1}}};
     int result = 0, is_heard = enabled[RUNTIME_ID];
     uint64_t kept = 0;
-    ApiCall call = {0, "cudaLaunchKernel", &launch, &result, NULL, &context, 1, &kept};
+    ApiCall call = {0, "cudaLaunchKernel", &launch, &result, NULL, &context, 1, .kept = &kept};
     if (is_heard) report(RUNTIME_ID, &call, SITE_ENTER);
     // The driver reads the kernel's name for its report before it checks the handle.
     if (!is_function && enabled[LAUNCH_ID]) raise(SIGSEGV);

@@ -99,7 +99,7 @@ static void launch_many(int count) {
 
 static void launch_every_shape(void) {
     for (unsigned i = 0; i < 70000; i++) {
-        DriverLaunch launch = {&fill, {{1, 1, 1}, {1 + i % 1000, 1, 1}}, i / 1000, NULL};
+        DriverLaunch launch = {&fill, {{1, 1, 1}, {1 + i % 1000, 1, 1}}, .shared = i / 1000};
         mock_call("cuLaunchKernel", &launch, fill.name, 0);
     }
 }

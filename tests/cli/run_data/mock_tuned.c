@@ -14,6 +14,8 @@ enum { BYTES = 64, PITCH = 16, WIDTH = 8, UNIFIED = 4 };
 
 static char *device, *pinned, *managed;
 static int stream;
+// A call's arguments are given as pointers.
+static void *const size = (void *)BYTES; // NOLINT(performance-no-int-to-ptr)
 
 static void fetch(void *destination) {
     memcpy(destination, device, BYTES);
@@ -21,12 +23,12 @@ static void fetch(void *destination) {
 
 static void copy(const char *call, void *destination, const void *source) {
     memmove(destination, source, BYTES);
-    mock_call(call, (const void *[]){destination, source, (void *)BYTES}, NULL, 0);
+    mock_call(call, (const void *[]){destination, source, size}, NULL, 0);
 }
 
 static void start_copy(const char *call, void *destination) {
     mock_enqueue(fetch, destination);
-    mock_call(call, (void *[]){destination, device, (void *)BYTES, &stream}, NULL, 0);
+    mock_call(call, (void *[]){destination, device, size, &stream}, NULL, 0);
 }
 
 static void copy_and_reuse(const char *call, char *buffer) {
@@ -38,7 +40,7 @@ static void copy_and_reuse(const char *call, char *buffer) {
 
 static void copy_from_array(char *destination) {
     fetch(destination);
-    mock_call("cuMemcpyAtoH_v2", (void *[]){destination, &stream, NULL, (void *)BYTES}, NULL, 0);
+    mock_call("cuMemcpyAtoH_v2", (void *[]){destination, &stream, NULL, size}, NULL, 0);
 }
 
 static void copy_batch(void) {
@@ -56,8 +58,9 @@ static void copy_rows(bool has_layers) {
     for (size_t i = 0; i < sizeof box; i++) ((char *)box)[i] = (char)(getpid() + i);
     memcpy(&box[1][1][2], device, WIDTH);
     memcpy(has_layers ? &box[2][1][2] : &box[1][2][2], device + WIDTH, WIDTH);
-    Copy2D flat = {{.place = {UNIFIED, .device = device}}, {2, 5, {MEMORY_HOST, box}, PITCH}, WIDTH, 2};
-    Copy3D deep = {{.place = {MEMORY_ARRAY}},
+    Copy2D flat = {
+        {.place = {UNIFIED, .device = device}}, {2, 5, {MEMORY_HOST, .host = box}, PITCH}, WIDTH, 2};
+    Copy3D deep = {{.place = {.type = MEMORY_ARRAY}},
                    {2, 1, 1, .place = {UNIFIED, .device = box}, .pitch = PITCH, .height = 4},
                    WIDTH,
                    1,
@@ -83,7 +86,7 @@ static void nothing(void *unused) {
 
 // The memory goes while the stream has yet to move on from the copy.
 static void lose_buffer(bool with_context) {
-    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned + BYTES, device, (void *)BYTES, &stream}, NULL, 0);
+    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned + BYTES, device, size, &stream}, NULL, 0);
     if (with_context)
         mock_resource(RESOURCE_CONTEXT_ENDING, NULL);
     else
@@ -94,7 +97,7 @@ static void lose_buffer(bool with_context) {
 
 static void capture_copy(void) {
     mock_capture("cuStreamBeginCapture_v2", &stream);
-    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned, device, (void *)BYTES, &stream}, NULL, 0);
+    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned, device, size, &stream}, NULL, 0);
     mock_capture("cuStreamEndCapture", NULL);
     if (mock_drain()) abort();
 }
@@ -102,7 +105,7 @@ static void capture_copy(void) {
 // Stands for a host function of the program's that waits for the stream, and so for any other in it.
 static void hang_if_held_up(void) {
     mock_enqueue(nothing, NULL);
-    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned, device, (void *)BYTES, &stream}, NULL, 0);
+    mock_call("cuMemcpyDtoHAsync_v2", (void *[]){pinned, device, size, &stream}, NULL, 0);
     if (mock_drain() > 1) pause();
 }
 
@@ -124,7 +127,8 @@ static void launch(const char *name, size_t parameters, bool is_extended, int nu
 
 // As a program that the wrapper built would, with a variant that is twice as fast.
 static void launch_as_told(void) {
-    bool is_variant = strcmp(getenv("KERNFIT_DISABLE"), "0") == 0;
+    const char *disabled = getenv("KERNFIT_DISABLE");
+    bool is_variant = disabled && strcmp(disabled, "0") == 0;
     launch(is_variant ? "k__kernfit_t_sm90_0000abcd_12345678" : "k", 2, false, is_variant ? 500 : 1000);
 }
 
@@ -148,7 +152,7 @@ int main(int argc, char **argv) {
         if (IS("to-device")) copy("cuMemcpyDtoH_v2", device + BYTES, device);
         if (IS("to-managed")) copy("cuMemcpy_ptds", managed, device);
         if (IS("on-host")) copy("cuMemcpy_ptds", pageable, other);
-        if (IS("failed")) mock_call("cuMemcpyDtoH_v2", (void *[]){(void *)8, device, (void *)BYTES}, NULL, 1);
+        if (IS("failed")) mock_call("cuMemcpyDtoH_v2", (void *[]){(void *)8, device, size}, NULL, 1);
         if (IS("threads")) copy_in_threads();
         if (IS("freed") || IS("reset")) lose_buffer(IS("reset"));
         if (IS("captured")) capture_copy();
@@ -159,7 +163,7 @@ int main(int argc, char **argv) {
         if (IS("namesake")) launch("k", 1, false, 5);
         if (IS("unwatched")) launch("other", 2, false, 5);
         if (IS("replay"))
-            mock_call("cuGraphLaunch", NULL, NULL, 0), mock_activity(&(MockKernel){"k"}, 1005, 0);
+            mock_call("cuGraphLaunch", NULL, NULL, 0), mock_activity(&(MockKernel){.name = "k"}, 1005, 0);
         if (IS("no-kernel")) mock_runtime_launch_unnamed(&step, 0);
         if (IS("as-told")) launch_as_told();
     }

@@ -27,6 +27,7 @@ static void run(const char *label, CUfunction kernel, Way way = LIST, unsigned s
     CHECK(cuStreamCreate(&stream, 0));
     CHECK(cuMemAlloc(&packed.data, 4 * WORDS));
     CHECK(cuMemcpyHtoD(packed.data, words.data(), 4 * WORDS));
+    CHECK(cuCtxSynchronize());
     CUlaunchConfig config = {BLOCKS, 1, 1, THREADS, 1, 1, shared, stream, nullptr, 0};
     if (way == GRAPH) CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     CUresult launched = way == EX
@@ -40,6 +41,8 @@ static void run(const char *label, CUfunction kernel, Way way = LIST, unsigned s
         CHECK(cuGraphInstantiate(&runnable, graph, 0));
         CHECK(cuGraphLaunch(runnable, stream));
     }
+    // With a default stream for each thread, the copy does not wait for other streams.
+    CHECK(cuStreamSynchronize(stream));
     CHECK(cuMemcpyDtoH(words.data(), packed.data, 4 * WORDS));
     unsigned sum = 0;
     for (unsigned word : words) sum = sum * 31 + word;
