@@ -181,3 +181,8 @@ Outlook estimator_outlook(const Estimator *estimator, const Recipe *recipe) {
         outlook.start_warps = warps;
     return outlook;
 }
+
+bool estimator_starts(const Estimator *estimator, const Recipe *recipe) {
+    int needed = estimator_outlook(estimator, recipe).start_warps;
+    return needed && compare(estimator, recipe, NULL).warps >= needed;
+}

@@ -27,6 +27,8 @@ double estimator_saving(const Estimator *estimator, const Recipe *recipe);
 double estimator_gain(const Estimator *estimator, const Recipe *recipe);
 
 Outlook estimator_outlook(const Estimator *estimator, const Recipe *recipe);
+// Whether a usual launch leaves it the warps that it needs to run unmeasured.
+bool estimator_starts(const Estimator *estimator, const Recipe *recipe);
 
 // With a slab for each warp of such blocks.
 Occupancy occupancy_with_slab(const Arch *arch, const Kernel *kernel, int64_t slab_bytes, int block_threads);

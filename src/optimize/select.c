@@ -5,6 +5,7 @@
 //   ... and more registers          if the arrays barely fitted those that keep the occupancy
 //   ... and prefixes                for arrays that may be sized for the worst case
 //   ... and whole arrays            in shared memory
+//   ... and fewer whole arrays      if those leave too few warps to run unmeasured
 //   ... and selects                 for arrays of a few elements, which then need no shared memory
 //
 // A plan or --place asks for exactly one, and `opt` takes the one that the model likes best.
@@ -288,7 +289,7 @@ static bool add_if_it_fits(Selector *selector, Variant *variant, int object, con
 
 // Takes the candidates best first, for as long as that is expected to gain most: one object may pay only
 // together with the next.
-static Variant with_whole_arrays(Selector *selector) {
+static Variant with_whole_arrays(Selector *selector, bool must_start) {
     Variant growing = copy_of(selector->arena, &selector->base),
             best = copy_of(selector->arena, &selector->base);
     double best_gain = 0;
@@ -300,6 +301,7 @@ static Variant with_whole_arrays(Selector *selector) {
         double gain = estimator_gain(&selector->estimator, &growing.recipe);
         if (gain <= best_gain || estimator_saving(&selector->estimator, &growing.recipe) < LEAST_SAVING)
             continue;
+        if (must_start && !estimator_starts(&selector->estimator, &growing.recipe)) continue;
         best_gain = gain;
         taken = i + 1;
     }
@@ -444,7 +446,7 @@ static bool add_selects(Selector *selector) {
 
 static void select_for_race(Selector *selector) {
     const KernelVariants *kernel = selector->kernel;
-    Variant whole = with_whole_arrays(selector), prefixes = with_prefixes(selector), roomy;
+    Variant whole = with_whole_arrays(selector, false), prefixes = with_prefixes(selector), roomy;
     if (whole.recipe.slab_bytes) add_variant(selector, whole);
     if (prefixes.recipe.slab_bytes && saves_work(selector, &prefixes)) add_variant(selector, prefixes);
     if (saves_work(selector, &selector->base)) {
@@ -452,12 +454,18 @@ static void select_for_race(Selector *selector) {
             add_variant(selector, roomy);
         add_variant(selector, selector->base);
     }
+    // A program that never waits for its launches gets only a variant that may start.
+    if (kernel->variants.count < MOST_VARIANTS && whole.recipe.slab_bytes &&
+        !estimator_starts(&selector->estimator, &whole.recipe)) {
+        Variant fewer = with_whole_arrays(selector, true);
+        if (fewer.recipe.slab_bytes) add_variant(selector, fewer);
+    }
     if (kernel->variants.count < MOST_VARIANTS && add_selects(selector))
         add_variant(selector, selector->base);
 }
 
 static void select_unmeasured(Selector *selector) {
-    Variant whole = with_whole_arrays(selector);
+    Variant whole = with_whole_arrays(selector, false);
     if (whole.recipe.slab_bytes &&
         estimator_gain(&selector->estimator, &whole.recipe) >= LEAST_UNMEASURED_GAIN)
         add_variant(selector, whole);
@@ -467,7 +475,7 @@ static void select_unmeasured(Selector *selector) {
 
 // An entry without `arrays` leaves them to the model.
 static void select_as_asked(Selector *selector) {
-    Variant variant = with_whole_arrays(selector);
+    Variant variant = with_whole_arrays(selector, false);
     variant.is_planned = true;
     if (recipe_moves_anything(&variant.recipe) || variant.recipe.register_cap ||
         variant.recipe.spills_to_shared || variant.recipe.constants)

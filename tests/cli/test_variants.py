@@ -190,6 +190,19 @@ def test_an_array_that_no_block_has_room_for_gets_only_a_prefix(assorted):
     assert forms(assorted["deep"]) == [["prefix"]]
 
 
+def test_the_busiest_array_also_moves_alone_if_only_that_may_start(build):
+    [kernel] = build("""KERNEL(two) { int busy[48], calm[80];
+        ROLLED for (int i = 0; i < 48; i++) busy[i] = data[i];
+        ROLLED for (int i = 0; i < 80; i++) calm[i] = n;
+        ROLLED for (int j = 0; j < 20; j++) {
+            ROLLED for (int i = 0; i < 48; i++) busy[i] += j;
+            ROLLED for (int i = 0; i < 8; i++) calm[(i + threadIdx.x * n) % 80] += j;
+        }
+        data[threadIdx.x] = busy[n] + calm[n]; }""").values()
+    slabs = [variant["shared_bytes_per_warp"] for variant in kernel["variants"] if "shared" in variant["placements"]]
+    assert slabs == [(48 + 80) * 4 * 32, 48 * 4 * 32]
+
+
 def test_a_full_parameter_list_costs_only_the_slab(assorted):
     assert [sorted(form) for form in forms(assorted["full"])] == [["local", "registers"]]
     assert reasons(assorted["full"]) == ["too-many-parameters"]
