@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
     built: int
     ran: int
     faults: list[str]
+    unsteady: list[str]
 
 
 def compile_file(kernfit: str, nvcc: list[str], folder: Path, seed: int) -> tuple[Path, list[int]]:
@@ -46,21 +47,24 @@ def compile_file(kernfit: str, nvcc: list[str], folder: Path, seed: int) -> tupl
     return output, [len(kernel["variants"]) for kernel in json.loads(decisions.read_text())["kernels"]]
 
 
-def run(program: Path, **variables: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([program], capture_output=True, text=True, env={**os.environ, **variables})
+def run(program: Path, *arguments: str, **variables: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([program, *arguments], capture_output=True, text=True, env={**os.environ, **variables})
 
 
 def compare(program: Path, counts: list[int]) -> Outcome:
     # Each build checks that the originals are nvcc's.
-    expected = set(run(program, KERNFIT_DISABLE="1").stdout.splitlines())
-    faults = [] if len(expected) == PROGRAM_KERNELS else ["the originals did not all run"]
+    forwards, backwards = (set(run(program, *order, KERNFIT_DISABLE="1").stdout.splitlines())
+                           for order in ([], ["backwards"]))
+    faults = [] if len(forwards) == len(backwards) == PROGRAM_KERNELS else ["the originals did not all run"]
+    # nvcc can drop a store to an array. The original then reads what an earlier kernel left, and is no reference.
+    expected, unsteady = forwards & backwards, forwards - backwards
     ran: set[tuple[str, str]] = set()
     for number in range(1, 1 + max(counts)):
         done = run(program, KERNFIT_FORCE=str(number), KERNFIT_VERBOSE="1")
         ran.update(re.findall(r"kernfit: (\w+),.* runs variant (\w+)", done.stderr))
         faults += [f"variant {number} of {line.split()[0]} differs"
                    for line in sorted(expected - set(done.stdout.splitlines()))]
-    return Outcome(sum(counts), len(ran), faults)
+    return Outcome(sum(counts), len(ran), faults, sorted(line.split()[0] for line in unsteady))
 
 
 def check_program(nvcc: list[str], runner: Path, files: list[tuple[Path, list[int]]]) -> Outcome:
@@ -68,7 +72,8 @@ def check_program(nvcc: list[str], runner: Path, files: list[tuple[Path, list[in
     subprocess.run([*nvcc, runner, *(path for path, _ in files), "-o", program], check=True)
     outcome = compare(program, [count for _, counts in files for count in counts])
     print(f"{PROGRAM_KERNELS} kernels from seed {files[0][0].stem}: {outcome.ran} of {outcome.built} variants ran",
-          *outcome.faults, sep="\n  ", flush=True)
+          *outcome.faults, *(f"the original {name} differs from itself" for name in outcome.unsteady),
+          sep="\n  ", flush=True)
     return outcome
 
 

@@ -344,9 +344,9 @@ def test_an_nvjitlink_that_makes_other_code_each_time(jit, run, ptxas, tmp_path)
     fusing, votes = ([only(name, outcome) for outcome in outcomes] for name in ["fusing", "votes"])
     assert link("fusing", "a", fusing[2], fusing) == ("fusing*", 3)
     assert link("fusing", "a", fusing[3], fusing[:2]) == ("fusing", 10)
-    # Without floating point any outcome will do, once the linker is known to be the cause.
-    assert link("votes", "b", votes[1], votes[:1]) == ("votes", 3)
-    assert link("votes", "b", votes[2], votes[:2]) == ("votes*", 2)
+    assert link("fusing", "c", fusing[1], fusing[:1]) == ("fusing", 3)
+    # Without floating point any outcome will do.
+    assert link("votes", "b", votes[1], votes[:1]) == ("votes*", 1)
     assert link("votes", "b", votes[3], votes[:2]) == ("votes*", 0)
 
 

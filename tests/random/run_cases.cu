@@ -1,6 +1,7 @@
-// Runs the kernels that were linked in, through <<<>>>. Usage: run_cases [MOST]
+// Runs the kernels that were linked in, through <<<>>>. Usage: run_cases [backwards]
 #include "digest.h"
 
+#include <algorithm>
 #include <utility>
 
 static std::vector<std::pair<const char *, Case::Launch>> &cases() {
@@ -10,7 +11,7 @@ static std::vector<std::pair<const char *, Case::Launch>> &cases() {
 
 Case::Case(const char *name, Launch launch) { cases().emplace_back(name, launch); }
 
-int main(int argc, char **argv) {
-    size_t most = argc > 1 ? atoi(argv[1]) : cases().size();
-    for (size_t i = 0; i < cases().size() && i < most; i++) print_digest(cases()[i].first, cases()[i].second);
+int main(int argc, char **) {
+    if (argc > 1) std::reverse(cases().begin(), cases().end());
+    for (auto &[name, launch] : cases()) print_digest(name, launch);
 }

@@ -86,7 +86,7 @@ bool is_exact(Arena *arena, const PtxModule *module, const char *kernel) {
 
 bool stands_for(Arena *arena, const Reproduction *reproduction, const Assembly *loaded, const char *kernel) {
     return is_reproduced(arena, reproduction, loaded, kernel) ||
-           (reproduction->is_unsteady && is_exact(arena, &reproduction->module, kernel));
+           (reproduction->is_linked_anew && is_exact(arena, &reproduction->module, kernel));
 }
 
 static bool assemble(Arena *arena, const JitJob *job, const Origin *origin, const char *ptx_path,
@@ -159,16 +159,17 @@ static Reason try_links(Arena *arena, const JitJob *job, const Origin *origin, c
     Reason problem = {0};
     Str last = {0}, ptx;
     Error error;
-    for (int count = 0; count < (reproduction->is_unsteady ? MOST_LINKS : MOST_STEADY_LINKS);
-         count++, last = ptx) {
+    bool varies = false;
+    reproduction->is_linked_anew = true;
+    for (int count = 0; count < (varies ? MOST_LINKS : MOST_STEADY_LINKS); count++, last = ptx) {
         if (!nvjitlink_ptx(arena, origin->source, &ptx, &error))
             return (Reason){REASON_NO_PTX, 0, arena_strdup(arena, error.message)};
         if (str_equal(ptx, last)) continue;
-        reproduction->is_unsteady = count > 0;
+        varies = count > 0;
         problem = try_ptx(arena, job, origin, candidates, ptx, loaded, reproduction);
         if (problem.code != REASON_NOT_REPRODUCED || !candidates->count) return problem;
     }
-    if (reproduction->is_unsteady && candidates->items[0].release == origin->release)
+    if (varies && candidates->items[0].release == origin->release)
         problem.detail = "nvJitLink makes other code each time, and none was the program's";
     return problem;
 }

@@ -11,7 +11,9 @@ typedef struct {
     Assembly assembly; // what it made
     Assembly linked;   // the same after the link, if one is needed: to be compared with the program's
     int release;
-    bool is_unsteady; // nvJitLink was seen to make different PTX of the same inputs
+    // The PTX is from a second link of the program's inputs. That may differ from the program's own link
+    // every time, since nvJitLink's choices vary with the process.
+    bool is_linked_anew;
 } Reproduction;
 
 // For the driver's code, any ptxas that can assemble the PTX will do.
