@@ -117,6 +117,13 @@ def test_a_difference_within_the_noise_keeps_the_original(tune, tmp_path):
     assert 9 < len((tmp_path / "runs").read_text().split()) <= 15
 
 
+def test_a_gpu_that_becomes_quieter_is_no_gain(tune):
+    _, plan = tune('''copied.append(1)
+    is_busy = setting == "original" and run <= 2
+    return {pick("k", "t"): 15 if is_busy else 11 if number else 10}''')
+    assert plan["k"].endswith("arrays=local")
+
+
 def test_one_lucky_run_does_not_win(tune):
     assert tune("""return {"k": 5 if (setting, run) == ("43", 1) else 10}""")[1]["k"].endswith("arrays=local")
 

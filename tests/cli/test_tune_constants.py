@@ -60,7 +60,7 @@ def test_a_rare_launch_with_other_values_spoils_nothing(tune, tmp_path):
     output, entries = tune("[(1, (16, 8), 4, 3, 0)] + [(1, (16, 8), 9, -1, -5)] * 20")
     assert entries == ["block=128 arg0=9 arg1+8:2=65535 arg2=-5 blockdim=16x8x1"]
     assert "21.000    11.000" in output and f" {entries[0].split(maxsplit=1)[1]}\n" in output
-    assert (tmp_path / "builds").read_text().split() == ["0", "1", "1"] and (tmp_path / "runs").stat().st_size == 4
+    assert (tmp_path / "builds").read_text().split() == ["0", "1", "1"] and (tmp_path / "runs").stat().st_size == 5
 
 
 @pytest.mark.parametrize("launches, expected", [

@@ -1,6 +1,7 @@
 #include "commands/tune/contest.h"
 
-// Less than this is a tie. A single run has no spread to judge by, so it must show more.
+// Less than this is a tie. A single run has no spread to judge by, so it must show more, and so must runs
+// that are not bracketed.
 static const double LEAST_GAIN = 1.02, LEAST_GAIN_OF_ONE_RUN = 1.25;
 enum { LEAST_RUNS = 2, MOST_RUNS = 5 };
 
@@ -43,6 +44,8 @@ static Candidate *find_or_add(Arena *arena, Contest *contest, const PlanEntry *c
 void contest_add_time(Arena *arena, Contest *contest, const PlanEntry *choice, double time) {
     Candidate *candidate = find_or_add(arena, contest, choice);
     if (candidate->is_rejected) return;
+    if (candidate == contest->candidates.items)
+        VEC_EACH (other, &contest->candidates) other->is_bracketed = true;
     // Kept in order.
     VEC_PUSH(arena, &candidate->times, time);
     for (size_t i = candidate->times.count - 1; i > 0 && candidate->times.items[i - 1] > time; i--) {
@@ -86,8 +89,8 @@ static bool stands_clear(const Candidate *candidate, const Candidate *original) 
     if (!count || !others) return false;
     double slowest = candidate->times.items[count - 1 - (count > 3)],
            fastest = original->times.items[others > 3];
-    return slowest * (count < LEAST_RUNS || others < LEAST_RUNS ? LEAST_GAIN_OF_ONE_RUN : LEAST_GAIN) <
-           fastest;
+    bool is_confirmed = count >= LEAST_RUNS && others >= LEAST_RUNS && candidate->is_bracketed;
+    return slowest * (is_confirmed ? LEAST_GAIN : LEAST_GAIN_OF_ONE_RUN) < fastest;
 }
 
 // On a tie `best` stands, and then the earlier, and so simpler, choice.
@@ -110,9 +113,13 @@ const Candidate *contest_open_question(const Contest *contest) {
     const Candidate *original = contest->candidates.items, *best = fastest(contest, false);
     if (contest->is_secondary && !plan_entry_is_specialised(&best->choice)) return NULL;
     size_t runs = best->times.count < original->times.count ? best->times.count : original->times.count;
-    return best != original && (runs < LEAST_RUNS || (runs < MOST_RUNS && !stands_clear(best, original)))
-               ? best
-               : NULL;
+    bool is_open =
+        runs < LEAST_RUNS || !best->is_bracketed || (runs < MOST_RUNS && !stands_clear(best, original));
+    return best != original && is_open ? best : NULL;
+}
+
+bool contest_needs_original(const Contest *contest, const Candidate *open) {
+    return !open->is_bracketed || contest->candidates.items[0].times.count < open->times.count;
 }
 
 const Candidate *contest_winner(const Contest *contest) {

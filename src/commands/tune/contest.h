@@ -9,6 +9,9 @@ typedef struct {
     PlanEntry choice;
     VEC(double) times; // the kernel's total in each run, in nanoseconds
     bool is_rejected;  // a run with it went wrong, so it has no times and gets none
+    // The original has been timed since its first run. Until then, a GPU that became quieter looks like a
+    // gain.
+    bool is_bracketed;
 } Candidate;
 
 typedef struct {
@@ -41,6 +44,8 @@ double candidate_median(const Candidate *candidate);
 
 // The fastest, if it might beat the original but more runs are needed to tell; else NULL.
 const Candidate *contest_open_question(const Contest *contest);
+// Whether the next run to settle that question is the original's.
+bool contest_needs_original(const Contest *contest, const Candidate *open);
 // The fastest that stands clear of the noise, or the original.
 const Candidate *contest_winner(const Contest *contest);
 // The same among those without constants, for the launches that have other values.

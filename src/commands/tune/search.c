@@ -169,7 +169,7 @@ static bool next_repeat(const Tuner *tuner, Setting *setting) {
         const Candidate *open = contest_open_question(contest), *original = contest->candidates.items;
         int variant = open ? number_of(contest, open->choice) : 0;
         if (!variant) continue;
-        bool needs_original = original->times.count < open->times.count;
+        bool needs_original = contest_needs_original(contest, open);
         size_t runs = needs_original ? original->times.count : open->times.count;
         if (runs >= fewest) continue;
         fewest = runs;
