@@ -198,7 +198,7 @@ static const MessageFormat formats[] = {
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "clang++: error: {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "gcc: error: {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "g++: error: {text}", NULL, NULL},
-    {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "undefined reference to `{text}", NULL, NULL},
+    {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "undefined reference to {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "ld: cannot find {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "error LNK{number}: {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "LLVM ERROR: {text}", NULL, NULL},
@@ -210,6 +210,7 @@ static const MessageFormat formats[] = {
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "gmake[{depth}]: *** {text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "ninja: build stopped{text}", NULL, NULL},
     {"unknown", SEVERITY_ERROR, SUBJECT_BUILD, "MSB3721: {text}", NULL, NULL},
+    {"unknown", SEVERITY_ERROR, SUBJECT_STEP, "FAILED: {text}", NULL, NULL},
 };
 
 const MessageFormat *message_formats(size_t *count) {

@@ -8,9 +8,11 @@ typedef enum {
     SUBJECT_MENTION,  // anything, even a function that was never compiled
     SUBJECT_KERNEL,
     SUBJECT_BUILD, // it only says that an earlier error ended the build
+    SUBJECT_STEP,  // it only says that a step of the build failed, before that step's own errors
 } MessageSubject;
 
-// In `pattern`, case and line breaks do not matter, and braces take a value:
+// In `pattern`, line breaks do not matter, nor does case unless it starts with two capitals. Braces take a
+// value:
 //
 //   {name} {callee}   a function, quoted or not
 //   {text}            anything up to the words that follow, or the rest of the line

@@ -123,17 +123,22 @@ static bool attach_to_kernel(Attacher *attacher, const PlacedMessage *placed, co
 void log_attach_diagnostics(Arena *arena, const PlacedMessages *messages, const Map *callees, PtxasLog *log) {
     Attacher attacher = {.arena = arena, .log = log};
     index_kernels(&attacher);
-    const Diagnostic *last_words = NULL;
+    const Diagnostic *last_words = NULL, *failed_step = NULL;
     VEC_EACH (placed, messages) {
         const Diagnostic *diagnostic = &placed->message.diagnostic;
         if (placed->message.subject == SUBJECT_BUILD) {
             if (!last_words) last_words = diagnostic;
             continue;
         }
+        if (placed->message.subject == SUBJECT_STEP) {
+            if (!failed_step) failed_step = diagnostic;
+            continue;
+        }
         log->has_failed |= diagnostic->severity == SEVERITY_ERROR;
         if (!attach_to_kernel(&attacher, placed, callees) && is_new(&attacher, -1, diagnostic))
             VEC_PUSH(arena, &log->diagnostics, *diagnostic);
     }
+    if (!last_words) last_words = failed_step;
     if (last_words && !log->has_failed) VEC_PUSH(arena, &log->diagnostics, *last_words);
     log->has_failed |= last_words != NULL;
     arena_free(&attacher.scratch);

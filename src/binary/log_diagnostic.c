@@ -208,6 +208,8 @@ static const MessageFormat *take_format(Str *text, Values *values) {
     int first = tolower((unsigned char)text->data[0]);
     for (const MessageFormat *format = formats; format != formats + count; format++) {
         if (tolower((unsigned char)format->pattern[0]) != first) continue;
+        bool is_in_capitals = isupper((unsigned char)format->pattern[1]);
+        if (is_in_capitals && (text->size < 2 || memcmp(text->data, format->pattern, 2) != 0)) continue;
         Str rest = *text;
         values->count = 0;
         if (!match(&rest, str_of(format->pattern), values)) continue;

@@ -105,8 +105,10 @@ def test_a_filter_does_not_hide_that_the_build_failed(kernfit, view):
     "a.obj : error LNK2019: unresolved external symbol foo",
     "make[2]: *** [Makefile:3: a.o] Error 255",
     "ninja: build stopped: subcommand failed.",
+    "FAILED: [code=137] CMakeFiles/app.dir/a.cu.o",
     "LLVM ERROR: out of memory",
     "/usr/bin/ld: cannot find -lcudart",
+    "a.cu:(.text+0x5): undefined reference to 'foo'",
     "error: command 'nvcc' failed with exit code 255",
 ])
 def test_an_unknown_error_is_quoted(kernfit, line):
@@ -114,11 +116,18 @@ def test_an_unknown_error_is_quoted(kernfit, line):
     assert words_of(done).startswith(FAILED) and " ".join(line.split()) in words_of(done)
 
 
+def test_a_failed_step_gives_way_to_its_error(kernfit):
+    error = "a.o: undefined reference to `foo'"
+    done = kernfit("report", input=f"{log('one')}{log('two')}FAILED: app\n{error}\n", status=2)
+    assert "undefined reference to 'foo'" in words_of(done)
+
+
 @pytest.mark.parametrize("line", [
     'a.cu(3): warning #177-D: variable "error" was declared but never referenced',
     "-- Performing Test HAVE_ATOMICS - Failed",
     "[ 50%] Building CUDA object error.cu.o",
     "    0 Error(s)",
+    "-- Download failed: trying the next address",
     "largest error: 0.001",
 ])
 def test_other_talk_of_errors_is_no_failure(kernfit, line):
