@@ -59,6 +59,24 @@ def test_the_block_is_the_one_that_the_file_launches(answer):
     assert_names(item["will_not_help"][0], 64, "not fit")
 
 
+@pytest.mark.parametrize("kilobytes, fits", [(8, True), (224, False)])
+def test_the_dynamic_shared_memory_of_a_launch_counts(why, tmp_path, kilobytes, fits):
+    (tmp_path / "staged.cu").write_text("""
+__global__ void staged(const int *in, int *out, int n) {
+    extern __shared__ int tile[];
+    int counts[16] = {};
+    tile[threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+    for (int i = 0; i < n; i++) counts[tile[i] & 15]++;
+    out[threadIdx.x] = counts[in[0] & 15];
+}
+void launch(const int *in, int *out, int n) { staged<<<1, 128, %d * 1024>>>(in, out, n); }
+""" % kilobytes)
+    (item,) = objects_of(why(tmp_path / "staged.cu"), "staged")
+    assert bool(fix_of(item, "wrapper")) == fits
+    assert any("not fit" in text for text in item["will_not_help"]) != fits
+
+
 def test_an_array_of_one_thread_is_one_array(answer):
     (item,) = objects_of(answer, "dispatcher")
     assert item["fixes"][0]["example"].startswith("__shared__ size_t next_slot[2 * kMaxWorkers];")

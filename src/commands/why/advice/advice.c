@@ -74,7 +74,8 @@ double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_sh
     if (!advisor->arch) return -1;
     Footprint footprint = kernel_footprint(advisor->kernel);
     footprint.registers = registers;
-    footprint.shared_bytes = (footprint.shared_bytes > 0 ? footprint.shared_bytes : 0) + added_shared;
+    footprint.shared_bytes = (footprint.shared_bytes > 0 ? footprint.shared_bytes : 0) +
+                             advisor->block.dynamic_shared + added_shared;
     return occupancy_of(advisor->arch, footprint, advisor->block.threads).fraction;
 }
 

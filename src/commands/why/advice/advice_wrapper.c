@@ -13,17 +13,20 @@ static int64_t slab_for_block(const Advisor *advisor, int64_t bytes_per_warp) {
     return bytes_per_warp * ((advisor->block.threads + WARP_SIZE - 1) / WARP_SIZE);
 }
 
+static bool slab_fits_block(const Advisor *advisor, int64_t bytes_per_warp, int threads) {
+    Kernel launched = *advisor->kernel;
+    launched.shared_bytes =
+        (launched.shared_bytes > 0 ? launched.shared_bytes : 0) + advisor->block.dynamic_shared;
+    return occupancy_with_slab(advisor->arch, &launched, bytes_per_warp, threads).blocks_per_sm;
+}
+
 static bool slab_fits(const Advisor *advisor, int64_t bytes_per_warp) {
-    return !bytes_per_warp ||
-           occupancy_with_slab(advisor->arch, advisor->kernel, bytes_per_warp, advisor->block.threads)
-               .blocks_per_sm;
+    return !bytes_per_warp || slab_fits_block(advisor, bytes_per_warp, advisor->block.threads);
 }
 
 static const char *misfit_in_words(Advisor *advisor, int64_t bytes_per_warp) {
     int largest = advisor->block.threads / WARP_SIZE * WARP_SIZE;
-    while (largest &&
-           !occupancy_with_slab(advisor->arch, advisor->kernel, bytes_per_warp, largest).blocks_per_sm)
-        largest -= WARP_SIZE;
+    while (largest && !slab_fits_block(advisor, bytes_per_warp, largest)) largest -= WARP_SIZE;
     return arena_printf(advisor->arena, "with %d-thread blocks it does not fit in shared memory (%s)%s",
                         advisor->block.threads, format_bytes(slab_for_block(advisor, bytes_per_warp)).text,
                         largest ? arena_printf(advisor->arena, ", as it would with %d", largest) : "");

@@ -33,6 +33,7 @@ LaunchBlock block_find(const WhyOptions *options, const Graph *graph, const Code
                        : kernel->required_block[0] > 0 ? kernel->required_block
                                                        : launches.shape;
     memcpy(block.shape, shape, sizeof block.shape);
+    block.dynamic_shared = launches.dynamic_shared;
     bool has_height = shape[0] ? shape[1] * shape[2] > 1 : launches.has_height;
     block.is_flat = !uses_height && !has_height && (shape[0] || launches.count);
     block.may_be_flat = !uses_height && (!has_height || (!shape[0] && launches.has_other));

@@ -14,6 +14,7 @@ typedef struct {
     bool is_flat;     // it is known to have no y and no z
     bool may_be_flat; // nothing suggests a y or a z
     bool is_exceeded; // the source has a launch with more threads, or with another height than was stated
+    int64_t dynamic_shared; // the most bytes that the source is known to launch it with
 } LaunchBlock;
 
 // `function` is the kernel in the source, if it was found.

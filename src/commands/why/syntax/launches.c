@@ -23,6 +23,8 @@ static void add_launch(const Code *code, const Token *open, Launches *launches) 
     if (!settings.end) return;
     span_next_item(&settings);
     Span sides = sides_of(code, span_next_item(&settings));
+    int64_t bytes = settings.first < settings.end ? constant_value(code, span_next_item(&settings), NULL) : 0;
+    if (bytes > launches->dynamic_shared && bytes <= INT32_MAX) launches->dynamic_shared = bytes;
     int shape[3] = {sides.first < sides.end, 1, 1};
     for (int axis = 0; axis < 3 && sides.first < sides.end; axis++) {
         int64_t side = constant_value(code, span_next_item(&sides), NULL);
