@@ -53,8 +53,8 @@ def run(program: Path, *arguments: str, **variables: str) -> "subprocess.Complet
 
 def compare(program: Path, counts: list[int]) -> Outcome:
     # Each build checks that the originals are nvcc's.
-    forwards, backwards = (set(run(program, *order, KERNFIT_DISABLE="1").stdout.splitlines())
-                           for order in ([], ["backwards"]))
+    forwards = set(run(program, KERNFIT_DISABLE="1").stdout.splitlines())
+    backwards = set(run(program, "backwards", KERNFIT_DISABLE="1").stdout.splitlines())
     faults = [] if len(forwards) == len(backwards) == PROGRAM_KERNELS else ["the originals did not all run"]
     # nvcc can drop a store to an array. The original then reads what an earlier kernel left, and is no reference.
     expected, unsteady = forwards & backwards, forwards - backwards

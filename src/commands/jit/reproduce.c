@@ -175,7 +175,7 @@ static Reason try_links(Arena *arena, const JitJob *job, const Origin *origin, c
 }
 
 Reason reproduce(Arena *arena, const JitJob *job, const Origin *origin, Reproduction *reproduction) {
-    Assembly loaded;
+    Assembly loaded = {0};
     Error error;
     *reproduction = (Reproduction){0};
     if (!origin->is_drivers && !assembly_of_bytes(arena, job->request->parts[KEY_IMAGE], &loaded, &error))
