@@ -7,6 +7,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+SLOWEST_FILES = {"test_interpreted.py", "test_wrapper.py", "test_runtime.py"}
+
+
+def pytest_collection_modifyitems(items):
+    """Each file runs on one core, so a slow one that came last would leave the others idle."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST_FILES)
 
 
 @pytest.fixture(scope="session")
