@@ -26,7 +26,9 @@ static int warps_in(int threads) {
     return (threads + WARP_SIZE - 1) / WARP_SIZE;
 }
 
-Occupancy occupancy_with_slab(const Arch *arch, const Kernel *kernel, int64_t slab_bytes, int block_threads) {
+// With a slab for each warp of such blocks.
+static Occupancy occupancy_with_slab(const Arch *arch, const Kernel *kernel, int64_t slab_bytes,
+                                     int block_threads) {
     Footprint footprint = kernel_footprint(kernel);
     footprint.shared_bytes =
         (footprint.shared_bytes > 0 ? footprint.shared_bytes : 0) + slab_bytes * warps_in(block_threads);

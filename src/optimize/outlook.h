@@ -30,9 +30,6 @@ Outlook estimator_outlook(const Estimator *estimator, const Recipe *recipe);
 // Whether a usual launch leaves it the warps that it needs to run unmeasured.
 bool estimator_starts(const Estimator *estimator, const Recipe *recipe);
 
-// With a slab for each warp of such blocks.
-Occupancy occupancy_with_slab(const Arch *arch, const Kernel *kernel, int64_t slab_bytes, int block_threads);
-
 // Whether some access with a run-time index is the same for all lanes, as in a loop over the array; or
 // differs.
 bool has_uniform_index(const Analysis *analysis, int object);

@@ -70,12 +70,17 @@ const char *advisor_line(Advisor *advisor, const Location *location) {
     return arena_printf(advisor->arena, "%s:%d", path_name(location->file), location->line);
 }
 
-double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared) {
-    if (!advisor->arch) return -1;
+Footprint advisor_footprint(const Advisor *advisor, int64_t added_shared) {
     Footprint footprint = kernel_footprint(advisor->kernel);
-    footprint.registers = registers;
     footprint.shared_bytes = (footprint.shared_bytes > 0 ? footprint.shared_bytes : 0) +
                              advisor->block.dynamic_shared + added_shared;
+    return footprint;
+}
+
+double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared) {
+    if (!advisor->arch) return -1;
+    Footprint footprint = advisor_footprint(advisor, added_shared);
+    footprint.registers = registers;
     return occupancy_of(advisor->arch, footprint, advisor->block.threads).fraction;
 }
 

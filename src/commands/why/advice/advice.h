@@ -53,6 +53,8 @@ const char *said_once(Advisor *advisor, const char *words);
 const char *advisor_line(Advisor *advisor, const Location *location);
 // The share of an SM's warps that blocks of the advisor's size fill; negative if it is unknown.
 double advisor_occupancy(const Advisor *advisor, int registers, int64_t added_shared);
+// The kernel as it is launched, with that much more shared memory.
+Footprint advisor_footprint(const Advisor *advisor, int64_t added_shared);
 // NULL if the kernel does not reach such a function.
 Node *advisor_node(const Advisor *advisor, const char *mangled);
 

@@ -1,7 +1,6 @@
 // What `kernfit nvcc` or `kernfit jit` would do with a variable, or has done.
 #include "commands/why/advice/advice.h"
 
-#include "optimize/outlook.h"
 #include "passes/inline_calls.h"
 #include "render/terminal.h"
 
@@ -9,15 +8,13 @@ static const char *command_for(const Advisor *advisor) {
     return advisor->kernel->framework ? "'kernfit jit'" : "'kernfit nvcc'";
 }
 
-static int64_t slab_for_block(const Advisor *advisor, int64_t bytes_per_warp) {
-    return bytes_per_warp * ((advisor->block.threads + WARP_SIZE - 1) / WARP_SIZE);
+static int64_t slab_bytes(int64_t bytes_per_warp, int threads) {
+    return bytes_per_warp * ((threads + WARP_SIZE - 1) / WARP_SIZE);
 }
 
 static bool slab_fits_block(const Advisor *advisor, int64_t bytes_per_warp, int threads) {
-    Kernel launched = *advisor->kernel;
-    launched.shared_bytes =
-        (launched.shared_bytes > 0 ? launched.shared_bytes : 0) + advisor->block.dynamic_shared;
-    return occupancy_with_slab(advisor->arch, &launched, bytes_per_warp, threads).blocks_per_sm;
+    Footprint footprint = advisor_footprint(advisor, slab_bytes(bytes_per_warp, threads));
+    return occupancy_of(advisor->arch, footprint, threads).blocks_per_sm;
 }
 
 static bool slab_fits(const Advisor *advisor, int64_t bytes_per_warp) {
@@ -28,12 +25,13 @@ static const char *misfit_in_words(Advisor *advisor, int64_t bytes_per_warp) {
     int largest = advisor->block.threads / WARP_SIZE * WARP_SIZE;
     while (largest && !slab_fits_block(advisor, bytes_per_warp, largest)) largest -= WARP_SIZE;
     return arena_printf(advisor->arena, "with %d-thread blocks it does not fit in shared memory (%s)%s",
-                        advisor->block.threads, format_bytes(slab_for_block(advisor, bytes_per_warp)).text,
+                        advisor->block.threads,
+                        format_bytes(slab_bytes(bytes_per_warp, advisor->block.threads)).text,
                         largest ? arena_printf(advisor->arena, ", as it would with %d", largest) : "");
 }
 
 static const char *shared_in_words(Advisor *advisor, const Recipe *recipe, Placement placement) {
-    int64_t bytes = slab_for_block(advisor, recipe->slab_bytes);
+    int64_t bytes = slab_bytes(recipe->slab_bytes, advisor->block.threads);
     double before = advisor_occupancy(advisor, advisor->kernel->registers, 0);
     double after = advisor_occupancy(advisor, advisor->kernel->registers, bytes);
     return arena_printf(
