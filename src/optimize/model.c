@@ -22,8 +22,16 @@ static double excess(double bytes, double cache) {
     return bytes > cache ? 1 - cache / bytes : 0;
 }
 
+static double cache_beside(const Arch *arch, int64_t shared_bytes) {
+    return LEAST_L1_BYTES + fmax(0, (double)(arch->shared_per_sm - shared_bytes));
+}
+
+bool model_locals_fit(const Work *work, const Arch *arch, int warps, int64_t shared_bytes) {
+    return work->local_bytes * warps * WARP_SIZE <= cache_beside(arch, shared_bytes);
+}
+
 double model_cycles(const Work *work, const Arch *arch, int warps, int64_t shared_bytes) {
-    double cache = LEAST_L1_BYTES + fmax(0, (double)(arch->shared_per_sm - shared_bytes));
+    double cache = cache_beside(arch, shared_bytes);
     double local_bytes = work->local_bytes * warps * WARP_SIZE;
     double local_misses = excess(local_bytes, cache);
     double local_sector = LOCAL_SECTOR + DRAM_SECTOR * excess(local_bytes, L2_SHARE_BYTES);

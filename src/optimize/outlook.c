@@ -173,7 +173,11 @@ Outlook estimator_outlook(const Estimator *estimator, const Recipe *recipe) {
     if (!sure.warps || !spares_cache || may_outrun_prefix(estimator->legality->analysis, recipe))
         return outlook;
     int high = (int)ceil(HIGH_OCCUPANCY * sure.original_warps);
-    outlook.start_warps = high;
+    // A slab takes L1 from the arrays that stay. If they lack room, a high occupancy is no safeguard.
+    Comparison all = compare(estimator, recipe, NULL);
+    if (!recipe->slab_bytes ||
+        model_locals_fit(&all.after, all.setting.arch, all.warps, all.shared * all.warps))
+        outlook.start_warps = high;
     outlook.is_likely = sure.warps >= high;
     // The model cannot know how many accesses a prefix catches.
     if (recipe_count(recipe, PLACE_PREFIX)) return outlook;
