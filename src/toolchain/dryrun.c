@@ -1,5 +1,7 @@
 #include "toolchain/dryrun.h"
 
+#include <stdlib.h>
+
 static bool is_assignment(const char *line) {
     size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
     return name > 0 && line[name] == '=';
@@ -11,6 +13,10 @@ bool nvcc_dry_run(Arena *arena, const Process *nvcc, DryRun *run, Error *error) 
     VEC_EACH (variable, &nvcc->variables) VEC_PUSH(arena, &process.variables, *variable);
     // A ccache that poses as nvcc would store an object that is lying about as the dry run's result.
     VEC_PUSH(arena, &process.variables, "CCACHE_DISABLE=1");
+    // With --threads, nvcc 12 fails to read the output of steps that it never ran. The last value counts.
+    const char *appended = getenv("NVCC_APPEND_FLAGS");
+    VEC_PUSH(arena, &process.variables,
+             arena_printf(arena, "NVCC_APPEND_FLAGS=%s --threads=1", appended ? appended : ""));
     VEC_EACH (argument, &nvcc->arguments) {
         VEC_PUSH(arena, &process.arguments, *argument);
         if (argument == nvcc->arguments.items) VEC_PUSH(arena, &process.arguments, "--dryrun");
