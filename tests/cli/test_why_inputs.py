@@ -126,6 +126,13 @@ def test_an_older_toolkit(why, root):
     assert [(item["name"], item["line"]) for item in answer["kernels"][0]["objects"]] == [("weight", 11)]
 
 
+def test_an_older_toolkits_quadrant_is_scratch_for_sine(why, tmp_path):
+    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs KERNFIT_TEST_OLD_NVCC")
+    (tmp_path / "a.cu").write_text("__global__ void k(double *x) { x[0] = sin(x[1]) + cos(x[2]); }\n")
+    answer = why(tmp_path / "a.cu", env={"PATH": f"{os.path.dirname(old)}:{os.environ['PATH']}"})
+    assert [item["cause"] for item in answer["kernels"][0]["objects"]] == ["math-slow-path"]
+
+
 def test_a_compile_error_is_shown_in_nvccs_words(kernfit, nvcc, tmp_path):
     (tmp_path / "bad.cu").write_text("__global__ void k() { missing(); }\n")
     done = kernfit("why", "-a", "sm_90", "--json", "bad.cu", cwd=tmp_path, status=2)

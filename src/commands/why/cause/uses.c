@@ -1,6 +1,7 @@
 #include "commands/why/cause/uses.h"
 
 #include "analysis/calls.h"
+#include "binary/harmless.h"
 #include "ptx/instruction.h"
 
 #include <stdlib.h>
@@ -58,9 +59,23 @@ static int compare_uses(const void *left, const void *right) {
     return a->statement != b->statement ? a->statement - b->statement : (int)a->kind - (int)b->kind;
 }
 
-static bool calls_printf(const Analysis *analysis, const Use *use) {
+static bool is_passed_to(const Analysis *analysis, const Use *use, const char *callee) {
     return use->kind == USE_PASSED &&
-           str_is(ptx_call_target(analysis_statement(analysis, use->call)), "vprintf");
+           str_is(ptx_call_target(analysis_statement(analysis, use->call)), callee);
+}
+
+// In CUDA 12 the reduction of doubles returns its quadrant through a pointer to the caller's stack.
+static void mark_quadrant(const Analysis *analysis, Uses *uses) {
+    bool has_quadrant = false, has_variable = false;
+    VEC_EACH (use, uses) {
+        if (is_passed_to(analysis, use, TRIG_SLOW_PATH)) {
+            use->purpose = FOR_MATH;
+            has_quadrant = true;
+        }
+        has_variable |= use->purpose == FOR_VARIABLE && !(use->access && use->access->is_constant);
+    }
+    VEC_EACH (use, uses)
+        if (has_quadrant && !has_variable && use->purpose == FOR_VARIABLE) use->purpose = FOR_MATH;
 }
 
 // vprintf takes the format and a buffer. The stores just before the call fill that buffer.
@@ -69,7 +84,8 @@ static void mark_printf(const Analysis *analysis, Uses *uses) {
     for (size_t i = 0; i < uses->count; i++) {
         const Use *call = &uses->items[i];
         const PtxOperand *parameter = ptx_address(analysis_statement(analysis, call->statement));
-        if (!calls_printf(analysis, call) || (parameter && str_is(parameter->name, "param0"))) continue;
+        if (!is_passed_to(analysis, call, "vprintf") || (parameter && str_is(parameter->name, "param0")))
+            continue;
         uses->items[i].purpose = FOR_PRINTF;
         for (size_t before = i; before-- > 0;) {
             Use *store = &uses->items[before];
@@ -105,6 +121,7 @@ Uses *uses_by_slot(Arena *arena, const Analysis *analysis) {
     for (Uses *uses = finder.uses; uses < finder.uses + frame->slots.count; uses++) {
         if (uses->count) qsort(uses->items, uses->count, sizeof(Use), compare_uses);
         mark_printf(analysis, uses);
+        mark_quadrant(analysis, uses);
     }
     return finder.uses;
 }
