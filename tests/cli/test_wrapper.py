@@ -88,8 +88,8 @@ def test_several_targets_on_threads(placements):
 @pytest.mark.parametrize("flags, appended", [(["-t2"], "-DA"), ([], "--threads 2")])
 def test_an_older_toolkit_on_threads(placements, flags, appended):
     old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
-    assert placements(*flags, "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90", compiler=old,
-                      env={"NVCC_APPEND_FLAGS": appended}) == [("sm_80", "shared"), ("sm_90", "shared")]
+    assert placements(*flags, "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
+                      compiler=old, env={"NVCC_APPEND_FLAGS": appended}) == [("sm_80", "shared"), ("sm_90", "shared")]
 
 
 def test_without_an_architecture_the_embedded_ptx_is_swapped_too(placements, folder):
