@@ -50,5 +50,10 @@ def nvcc():
 
 
 @pytest.fixture(scope="session")
+def old_nvcc():
+    return os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs CUDA 12.6 in KERNFIT_TEST_OLD_NVCC")
+
+
+@pytest.fixture(scope="session")
 def ptxas():
     return shutil.which("ptxas") or pytest.skip("needs ptxas")

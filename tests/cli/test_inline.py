@@ -1,6 +1,5 @@
 """Callees are inlined so that their arrays can move, and a parameter's copy is read in place."""
 import json
-import os
 import re
 
 import pytest
@@ -231,10 +230,9 @@ def test_a_variant_that_ptxas_gets_wrong_is_dropped(build, run, nvcc, root, seed
     assert not kernel["variants"] and reason in {item["reason_code"] for item in kernel["objects"]}
 
 
-def test_an_inlined_variant_is_embedded_only_if_its_machine_code_was_checked(kernfit, tmp_path):
-    nvcc = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs KERNFIT_TEST_OLD_NVCC")
+def test_an_inlined_variant_is_embedded_only_if_its_machine_code_was_checked(kernfit, tmp_path, old_nvcc):
     (tmp_path / "a.cu").write_text(HEAD + "KERNEL(k) { PASS(count) }")
     for arch, is_embedded in [("sm_52", False), ("sm_75", True)]:
-        kernfit("--json-out", f"{arch}.json", nvcc, f"-arch={arch}", "-c", "a.cu", cwd=tmp_path)
+        kernfit("--json-out", f"{arch}.json", old_nvcc, f"-arch={arch}", "-c", "a.cu", cwd=tmp_path)
         (kernel,) = json.loads((tmp_path / f"{arch}.json").read_text())["kernels"]
         assert {variant["in_ptx"] for variant in kernel["variants"]} == {is_embedded}

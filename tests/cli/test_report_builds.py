@@ -1,6 +1,5 @@
 """kernfit report on what the real toolkit builds."""
 import json
-import os
 import re
 import shutil
 import sys
@@ -81,8 +80,7 @@ def test_spills_agree_with_ptxas_through_zstd(kernfit, built, is_cuda_13):
     assert {kernel["arch"] for kernel in kernels_of(kernfit, path, "--gpu", "RTX 4090")} == {"sm_86"}
 
 
-def test_spills_agree_with_an_older_ptxas_through_lz4(kernfit, built):
-    old_nvcc = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs CUDA 12.6 in KERNFIT_TEST_OLD_NVCC")
+def test_spills_agree_with_an_older_ptxas_through_lz4(kernfit, built, old_nvcc):
     path = built("lz4.fatbin", "-fatbin", "-Xfatbin=-compress-all", *targets(52, 70, "90a"), compiler=old_nvcc)
     assert_agrees_with_ptxas(kernfit, path)
 

@@ -1,6 +1,5 @@
 """Variants stand beside originals that are exactly nvcc's."""
 import json
-import os
 import re
 import struct
 
@@ -265,10 +264,9 @@ def test_strict_flags_for_ptxas_cost_no_variant(build):
     assert [reasons(kernel) for kernel in build(THREE + "KERNEL(fourth) { WINDOW() }", *flags).values()] == [[]] * 4
 
 
-def test_an_older_toolkit_leaves_the_originals_too(kernfit, build, run, tmp_path):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
-    build(ASSORTED, "--keep", compiler=old)
-    run(old, "-arch=sm_90", "-cubin", "a.ptx", "-o", "plain.cubin", cwd=tmp_path)
+def test_an_older_toolkit_leaves_the_originals_too(kernfit, build, run, tmp_path, old_nvcc):
+    build(ASSORTED, "--keep", compiler=old_nvcc)
+    run(old_nvcc, "-arch=sm_90", "-cubin", "a.ptx", "-o", "plain.cubin", cwd=tmp_path)
     assert_same_originals(kernfit, tmp_path / "plain.cubin", tmp_path / "a.sm_90.cubin")
 
 

@@ -120,16 +120,15 @@ def test_a_debug_build_is_blamed_on_its_flag(why, root):
     assert [fix["kind"] for fix in row["fixes"]] == ["optimise"] and "-G" in answer["notes"][0]
 
 
-def test_an_older_toolkit(why, root):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs KERNFIT_TEST_OLD_NVCC")
-    answer = why(root / "tests/why/charge_deposit.cu", env={"PATH": f"{os.path.dirname(old)}:{os.environ['PATH']}"})
+def test_an_older_toolkit(why, root, old_nvcc):
+    answer = why(root / "tests/why/charge_deposit.cu",
+                 env={"PATH": f"{os.path.dirname(old_nvcc)}:{os.environ['PATH']}"})
     assert [(item["name"], item["line"]) for item in answer["kernels"][0]["objects"]] == [("weight", 11)]
 
 
-def test_an_older_toolkits_quadrant_is_scratch_for_sine(why, tmp_path):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("needs KERNFIT_TEST_OLD_NVCC")
+def test_an_older_toolkits_quadrant_is_scratch_for_sine(why, tmp_path, old_nvcc):
     (tmp_path / "a.cu").write_text("__global__ void k(double *x) { x[0] = sin(x[1]) + cos(x[2]); }\n")
-    answer = why(tmp_path / "a.cu", env={"PATH": f"{os.path.dirname(old)}:{os.environ['PATH']}"})
+    answer = why(tmp_path / "a.cu", env={"PATH": f"{os.path.dirname(old_nvcc)}:{os.environ['PATH']}"})
     assert [item["cause"] for item in answer["kernels"][0]["objects"]] == ["math-slow-path"]
 
 

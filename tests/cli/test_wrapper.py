@@ -86,10 +86,10 @@ def test_several_targets_on_threads(placements):
 
 
 @pytest.mark.parametrize("flags, appended", [(["-t2"], "-DA"), ([], "--threads 2")])
-def test_an_older_toolkit_on_threads(placements, flags, appended):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
+def test_an_older_toolkit_on_threads(placements, flags, appended, old_nvcc):
     assert placements(*flags, "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
-                      compiler=old, env={"NVCC_APPEND_FLAGS": appended}) == [("sm_80", "shared"), ("sm_90", "shared")]
+                      compiler=old_nvcc, env={"NVCC_APPEND_FLAGS": appended}) == [
+        ("sm_80", "shared"), ("sm_90", "shared")]
 
 
 def test_without_an_architecture_the_embedded_ptx_is_swapped_too(placements, folder):
@@ -197,14 +197,13 @@ def test_relocatable_code_links_with_a_plain_copy_of_the_same_template(placement
     assert wrap("-arch=sm_90", "hot.o", "other.o", "main.cpp", "-o", "app").stderr == ""
 
 
-def test_an_older_toolkit(placements, wrap, run, folder):
-    old = os.environ.get("KERNFIT_TEST_OLD_NVCC") or pytest.skip("KERNFIT_TEST_OLD_NVCC is not set")
-    assert placements("-w", compiler=old) == [("sm_52", "shared")]
+def test_an_older_toolkit(placements, wrap, run, folder, old_nvcc):
+    assert placements("-w", compiler=old_nvcc) == [("sm_52", "shared")]
     # A C compiler can still link its object.
     needed = run("nm", "--undefined-only", folder / "hot.o").stdout
     assert "__cudaRegisterFunction" in needed and "__gxx" not in needed and "__cxa" not in needed
-    assert placements("-arch=sm_90", "-rdc=true", compiler=old) == [("sm_90", "shared")]
-    wrap("-arch=sm_90", "-dlink", "hot.o", "-o", "link.o", compiler=old)
+    assert placements("-arch=sm_90", "-rdc=true", compiler=old_nvcc) == [("sm_90", "shared")]
+    wrap("-arch=sm_90", "-dlink", "hot.o", "-o", "link.o", compiler=old_nvcc)
 
 
 def test_options_from_a_pipe_are_not_lost(wrap, folder):
